@@ -1,0 +1,1 @@
+"""The HTTP service: validates, stores, wakes the workers and answers."""

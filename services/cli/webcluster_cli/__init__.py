@@ -1,0 +1,1 @@
+"""The `webcluster` command: the only code that knows both services."""

@@ -1,0 +1,1 @@
+"""The workers: search, fetch, extract, cluster and call back."""

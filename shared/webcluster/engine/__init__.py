@@ -1,0 +1,1 @@
+"""Text in, labelled clusters out. Knows nothing of HTTP, SQL or Celery."""

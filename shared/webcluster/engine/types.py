@@ -1,0 +1,107 @@
+"""What the engine's stages hand to one another, and to its callers."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Protocol
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.sparse import csr_array
+
+Floats = NDArray[np.float32]
+Integers = NDArray[np.intp]
+
+UNCLUSTERED = -1
+
+
+class EngineError(Exception):
+    """The job can't be done as asked. The message is for the user, and gives the remedy."""
+
+
+class ModelUnavailable(EngineError):
+    """The sentence encoder can't be downloaded or loaded."""
+
+
+@dataclass(frozen=True, slots=True)
+class Document:
+    """Plain text, free of markup. `text` is a snippet, or a page's description and main text."""
+
+    title: str = ""
+    text: str = ""
+    url: str | None = None
+
+
+class Encoder(Protocol):
+    """A sentence encoder. Every member may raise ModelUnavailable, and is safe to call from any thread."""
+
+    @property
+    def identity(self) -> str:
+        """Changes whenever the same passage could get another vector."""
+
+    def knows(self, language: str) -> bool:
+        """Whether its vectors mean anything for text in this ISO 639-1 language."""
+
+    def encode(self, passages: Sequence[str]) -> Floats:
+        """(passages, dimensions) unit vectors, each depending on its own passage alone."""
+
+
+@dataclass(frozen=True)
+class RankedWord:
+    word: str
+    average_count: float
+    documents: int
+    score: float
+
+
+@dataclass(frozen=True)
+class Features:
+    """A document's vector is its row of `dense` followed by its row of `sparse`; either may be 0 wide."""
+
+    kind: str  # what was really used, such as "semantic" or "lexical"
+    dense: Floats  # (documents, dimensions)
+    sparse: csr_array  # (documents, terms)
+    terms: Sequence[str]  # the name of each sparse column
+    ranked_words: Sequence[RankedWord] = ()
+    notes: Sequence[str] = ()
+
+
+@dataclass(frozen=True)
+class Partition:
+    """An algorithm's answer."""
+
+    groups: Integers  # (documents,) from 0, or UNCLUSTERED
+    scores: Floats  # (documents,) from 0 to 1: how typical each is of its group
+    memberships: Floats | None = None  # (documents, groups), where the algorithm is soft
+    notes: Sequence[str] = ()
+
+
+@dataclass(frozen=True)
+class Cluster:
+    id: int
+    label: str
+    keywords: list[str]
+    documents: list[int]  # positions in the input, the most typical first
+
+    @property
+    def size(self) -> int:
+        return len(self.documents)
+
+
+@dataclass(frozen=True)
+class Clustering:
+    """The engine's answer. Arrays have one row for each document given, in the order given."""
+
+    clusters: list[Cluster]  # largest first
+    groups: Integers  # each document's cluster id, or UNCLUSTERED
+    scores: Floats
+    duplicate_of: list[int | None]
+    features: Features
+    language: str | None
+    algorithm: str
+    similarity: str
+    memberships: Floats | None = None  # one column for each of `clusters`, in their order
+    notes: list[str] = field(default_factory=list)  # what the user should know, as sentences
+
+    @property
+    def unclustered(self) -> list[int]:
+        return [int(position) for position in np.flatnonzero(self.groups == UNCLUSTERED)]

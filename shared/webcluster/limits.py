@@ -1,0 +1,10 @@
+"""Stated limits that more than one part of the product enforces."""
+
+MAX_DOCUMENTS = 100_000
+MAX_URL_LENGTH = 8_192
+MAX_JSON_DEPTH = 64
+MAX_WAIT_SECONDS = 60
+
+# Text past these lengths is cut, not refused: a page has shown its subject long before.
+MAX_TITLE_LENGTH = 1_000
+MAX_TEXT_LENGTH = 20_000

@@ -1,0 +1,53 @@
+"""URLs as people write them. Quick enough for 100,000 in a request, and never raising on garbage."""
+
+import re
+
+# "example.org:8080/x" and "user:secret@example.org" start like a scheme, but have none.
+_SCHEME = re.compile(
+    r"https?:|(?:mailto|javascript|data|tel|sms|urn):|[a-z][a-z0-9+.-]*:(?!\d+(?:[/?#]|$)|[^/?#]*@)",
+    re.IGNORECASE,
+)
+# Like a browser, take any run of slashes after http: and end the authority at a backslash too.
+_AUTHORITY = re.compile(
+    r"\s*(?:https?:[/\\]*|[a-z][a-z0-9+.-]*://|//)?(?P<credentials>[^/\\?#]*@)?"
+    r"(?P<host>\[[^/\\?#\]]*\]|[^/\\?#:]*)(?P<port>:[^/\\?#]*)?",
+    re.IGNORECASE,
+)
+_PORT = re.compile(r":\d*\s*")
+
+
+def with_scheme(url: str) -> str:
+    """The URL trimmed; one without a scheme means https."""
+    url = url.strip()
+    if not url or _SCHEME.match(url):
+        return url
+    return "https://" + url.removeprefix("//")
+
+
+def host_of(url: str) -> str:
+    """The host in lower case, without port, brackets or a final dot; "" if the URL has none."""
+    url = with_scheme(url)
+    authority = _AUTHORITY.match(url)
+    if not authority or not _has_authority(url):
+        return ""
+    return authority["host"].strip("[]").rstrip(".").lower()
+
+
+def without_credentials(url: str) -> str:
+    """The URL without "user:password@", for responses and logs."""
+    authority = _AUTHORITY.match(url) if "@" in url else None
+    if not authority or not _has_authority(with_scheme(url)):
+        return url
+    if authority["port"] and not _PORT.fullmatch(authority["port"]):
+        # No port reads like that: it is the start of a password that holds a bare "/", "?" or "#".
+        start = authority.start("credentials" if authority["credentials"] else "host")
+        if (end := url.find("@", authority.end())) >= 0:
+            return url[:start] + url[end + 1 :]
+    if authority["credentials"]:
+        return url[: authority.start("credentials")] + url[authority.end("credentials") :]
+    return url
+
+
+def _has_authority(url: str) -> bool:
+    scheme, _, rest = url.partition(":")
+    return rest.startswith("//") or scheme.lower() in ("http", "https")

@@ -1,0 +1,54 @@
+"""Loads a folder of labelled suites: SUITE.jsonl with one query a line, and the HTML files in pages/."""
+
+import json
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+
+from resiliparse.extract.html2text import extract_plain_text
+from resiliparse.parse.html import HTMLTree
+from w3lib.encoding import html_to_unicode
+
+from webcluster.cleaning import plain_text
+from webcluster.engine.types import Document
+
+
+@dataclass(frozen=True)
+class Case:
+    """One query's results, with each one's known topic (None where nobody judged it)."""
+
+    id: str
+    query: str | None
+    documents: list[Document]
+    labels: list[str | None]
+
+
+def suite_names(folder: Path) -> list[str]:
+    return sorted(path.stem for path in folder.glob("*.jsonl"))
+
+
+def load_suite(folder: Path, name: str) -> list[Case]:
+    return [
+        Case(
+            case["id"],
+            case["query"],
+            [_document(folder, given) for given in case["documents"]],
+            [given["label"] for given in case["documents"]],
+        )
+        for case in map(json.loads, (folder / f"{name}.jsonl").read_bytes().splitlines())
+    ]
+
+
+def _document(folder: Path, given: dict[str, str]) -> Document:
+    if "page" in given:
+        return _page(folder / "pages" / given["page"])
+    return Document(plain_text(given["title"]), plain_text(given["snippet"]), given["url"])
+
+
+@cache
+def _page(path: Path) -> Document:
+    tree = HTMLTree.parse(html_to_unicode(None, path.read_bytes())[1])
+    meta = tree.document.query_selector('meta[name="description" i], meta[property="og:description"]')
+    text = extract_plain_text(tree, main_content=True, comments=False, alt_texts=False, list_bullets=False)
+    description = (meta.getattr("content") or "") if meta else ""
+    return Document(plain_text(tree.title or ""), plain_text(f"{description}\n{text}")[:20_000])

@@ -1,0 +1,1 @@
+"""From documents to words: languages, stems, stop words, boilerplate and copies."""

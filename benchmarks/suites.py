@@ -1,5 +1,6 @@
-"""Loads a folder of labelled suites: SUITE.jsonl with one query a line, and the HTML files in pages/."""
+"""Loads a folder of labelled suites: SUITE.jsonl with one query a line, and gzipped HTML in pages/."""
 
+import gzip
 import json
 from dataclasses import dataclass
 from functools import cache
@@ -41,13 +42,13 @@ def load_suite(folder: Path, name: str) -> list[Case]:
 
 def _document(folder: Path, given: dict[str, str]) -> Document:
     if "page" in given:
-        return _page(folder / "pages" / given["page"])
+        return _page(folder / "pages" / f"{given['page']}.gz")
     return Document(plain_text(given["title"]), plain_text(given["snippet"]), given["url"])
 
 
 @cache
 def _page(path: Path) -> Document:
-    tree = HTMLTree.parse(html_to_unicode(None, path.read_bytes())[1])
+    tree = HTMLTree.parse(html_to_unicode(None, gzip.decompress(path.read_bytes()))[1])
     meta = tree.document.query_selector('meta[name="description" i], meta[property="og:description"]')
     text = extract_plain_text(tree, main_content=True, comments=False, alt_texts=False, list_bullets=False)
     description = (meta.getattr("content") or "") if meta else ""

@@ -30,6 +30,7 @@ WORD_SIMILARITIES = (*SET_COEFFICIENTS, "zero-aware")
 WORD_FEATURES = ("lexical", "proximity", "cidf")
 QUERY_FEATURES = ("proximity", "cidf", "position")
 
+_MAX_K = 1000
 _ISO_639_1 = """
     aa ab ae af ak am an ar as av ay az ba be bg bh bi bm bn bo br bs ca ce ch co cr cs cu cv cy da de dv dz
     ee el en eo es et eu fa ff fi fj fo fr fy ga gd gl gn gu gv ha he hi ho hr ht hu hy hz ia id ie ig ii ik
@@ -127,7 +128,7 @@ class Options(Input):
 
 class Parameters(Input):
     query: Phrase | None = Field(default=None, description="The words searched for.")
-    k: Integer | None = Field(default=None, ge=1, le=1000, description="The exact number of clusters.")
+    k: Integer | None = Field(default=None, ge=1, le=_MAX_K, description="The exact number of clusters.")
     granularity: Granularity = Field(default="normal", description="Used when `k` is absent.")
     language: Annotated[str, AfterValidator(_language_code)] | None = Field(
         default=None, description="An ISO 639-1 code; detected when absent."
@@ -158,7 +159,7 @@ class _Algorithm:
     options: tuple[str, ...] = ()
     similarity: SimilarityName = "cosine"  # its own
     max_documents: int = MAX_DOCUMENTS
-    max_pairs: int | None = None  # documents x k
+    max_pairs: int = MAX_DOCUMENTS * _MAX_K  # documents x k
 
 
 _ALGORITHMS: dict[AlgorithmName, _Algorithm] = {
@@ -198,6 +199,14 @@ def can_smooth(method: Method) -> bool:
         and method.similarity not in WORD_SIMILARITIES
         and method.algorithm not in ("auto", "seeded-kmeans")
     )
+
+
+def max_clusters(method: Method, document_count: int) -> int:
+    """The largest k with which a job of this size still ends in reasonable time."""
+    pairs = _ALGORITHMS[method.algorithm].max_pairs
+    if method.similarity in WORD_SIMILARITIES:
+        pairs = min(pairs, _MAX_PAIRS_BY_WORDS)
+    return pairs // max(document_count, 1)
 
 
 def _has_query(parameters: Parameters) -> bool:
@@ -280,18 +289,19 @@ def _check_options(options: Options, method: Method) -> None:
 
 
 def _check_size(method: Method, document_count: int, k: int | None) -> None:
-    algorithm = _ALGORITHMS[method.algorithm]
-    limits = [("algorithm", method.algorithm, algorithm.max_documents, algorithm.max_pairs)]
+    limits: list[tuple[str, str, int]] = [
+        ("algorithm", method.algorithm, _ALGORITHMS[method.algorithm].max_documents)
+    ]
     if method.similarity in WORD_SIMILARITIES:
-        limits.append(("similarity", method.similarity, _MAX_DOCUMENTS_BY_WORDS, _MAX_PAIRS_BY_WORDS))
-    for field, name, max_documents, max_pairs in limits:
-        if document_count > max_documents:
+        limits.append(("similarity", method.similarity, _MAX_DOCUMENTS_BY_WORDS))
+    for field, name, limit in limits:
+        if document_count > limit:
             raise MethodError(
-                f"{field}: {name} takes at most {max_documents:,} documents and this job has "
-                f"{document_count:,}; send fewer, or use kmeans with cosine"
+                f"{field}: {name} takes at most {limit:,} documents and this job has {document_count:,}; "
+                "send fewer, or use kmeans with cosine"
             )
-        if k and max_pairs and k * document_count > max_pairs:
-            raise MethodError(
-                f"k: {name} makes at most {max_pairs // document_count:,} clusters of {document_count:,} "
-                "documents; lower k, or use kmeans with cosine"
-            )
+    if k and k > (most := max_clusters(method, document_count)):
+        raise MethodError(
+            f"k: {method.algorithm} with {method.similarity} makes at most {most:,} clusters of "
+            f"{document_count:,} documents; lower k, or use kmeans with cosine"
+        )

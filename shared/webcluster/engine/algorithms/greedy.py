@@ -1,0 +1,91 @@
+"""Fast greedy k-means: centres are added one at a time, each where it lowers the distortion most.
+
+Memory is O(documents x (candidates + k)), and time O(documents x k² x dimensions).
+"""
+
+import heapq
+
+import numpy as np
+
+from webcluster.engine.algorithms.coordinates import principal_coordinates
+from webcluster.engine.algorithms.kmeans import lloyd
+from webcluster.engine.algorithms.space import Reals, Space, centroids
+from webcluster.engine.algorithms.task import Grouping, Task
+from webcluster.engine.types import Integers
+
+_MAX_WIDTH = 256  # of sparse points made dense
+_LEAST_GAIN = 1e-9  # of the total variance; below it a move's gain may be rounding
+
+
+def greedy_kmeans(space: Space, task: Task) -> Grouping:
+    points = space.points
+    if not isinstance(points, np.ndarray):
+        points = principal_coordinates(points, _MAX_WIDTH)
+    plane = Space(points - points.mean(axis=0), "euclidean")
+    candidates = _candidates(plane.points, task.options.candidates)
+    to_candidates = plane.cost(plane.distances(candidates))
+    groups = np.zeros(len(plane), np.intp)
+    for k in range(1, task.k):
+        centres = plane.means(groups, k)
+        _, costs = plane.nearest(centres)
+        # The points that a candidate would win save at least this much, before any centre has moved.
+        bounds = np.maximum(costs[:, None].astype(points.dtype) - to_candidates, 0).sum(axis=0)
+        groups, _ = lloyd(
+            plane, np.vstack([centres, candidates[bounds.argmax()]]), task.options.max_iterations
+        )
+        groups = move_single_points(plane.points, groups)
+    return Grouping(groups)
+
+
+def distortion(points: Reals, groups: Integers) -> float:
+    """The sum of squared distances from each point to its group's mean."""
+    return float(((points - centroids(points, groups, groups.max() + 1)[groups]) ** 2).sum(dtype=np.float64))
+
+
+def move_single_points(points: Reals, start: Integers) -> Integers:
+    """Moves the one point whose move lowers the distortion most, until none does.
+
+    Unlike Lloyd's step it counts how both means shift, so it gets past places where that one stops.
+    """
+    points = points.astype(np.float64)
+    groups, rows = start.copy(), np.arange(len(start))
+    sizes = np.bincount(groups).astype(np.float64)
+    centres = centroids(points, groups, len(sizes))
+    lengths = np.einsum("ij,ij->i", points, points)
+    squared = lengths + (centres**2).sum(axis=1)[:, None] - 2 * centres @ points.T
+    while True:
+        leaving = squared[groups, rows] * np.where(sizes > 1, sizes / np.maximum(sizes - 1, 1), 0)[groups]
+        joining = squared * (sizes / (sizes + 1))[:, None]
+        joining[groups, rows] = np.inf
+        gains = leaving - joining.min(axis=0)
+        row = gains.argmax()
+        if gains[row] <= _LEAST_GAIN * lengths.mean():
+            return groups
+        pair = [groups[row], joining[:, row].argmin()]
+        groups[row] = pair[1]
+        sizes[pair] += (-1, 1)
+        centres[pair] += (points[row] - centres[pair]) * ((-1, 1) / sizes[pair])[:, None]
+        squared[pair] = lengths + (centres[pair] ** 2).sum(axis=1)[:, None] - 2 * centres[pair] @ points.T
+
+
+def _candidates(points: Reals, limit: int) -> Reals:
+    """The means of the nodes of a k-d tree that halves its widest node across that node's main axis."""
+    means = [points.mean(axis=0)]
+    leaves = [(0.0, 0, np.arange(len(points)))]
+    while leaves and len(means) < limit:
+        _, node, rows = heapq.heappop(leaves)
+        offsets = points[rows] - means[node]
+        axis = offsets[np.einsum("ij,ij->i", offsets, offsets).argmax()]
+        for _ in range(4):
+            axis = (offsets @ axis) @ offsets
+            axis /= max(np.linalg.norm(axis), 1e-30)
+        side = offsets @ axis > 0
+        if side.all() or not side.any():
+            continue
+        for half in (rows[side], rows[~side]):
+            means.append(points[half].mean(axis=0))
+            if len(half) > 1:
+                heapq.heappush(
+                    leaves, (-float(((points[half] - means[-1]) ** 2).sum()), len(means) - 1, half)
+                )
+    return np.array(means)

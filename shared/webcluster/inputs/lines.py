@@ -1,0 +1,65 @@
+"""Reads a list of URLs typed or pasted as plain text."""
+
+import re
+from collections.abc import Iterator
+
+from webcluster.inputs.addresses import checked, is_url, tidy
+from webcluster.inputs.bounds import up_to_limit
+from webcluster.inputs.entries import Entry, Listing
+from webcluster.limits import MAX_URL_LENGTH
+
+# Unlike str.splitlines, this breaks only where an editor does, so that line numbers agree.
+LINE = re.compile(r"[^\r\n]*+(?:\r\n|\r|\n)|[^\r\n]++")
+
+_COMMENT = re.compile(r"#|//\s")
+_BULLET = re.compile(r"\A(?:[-*+•–]|\[?\d{1,6}[.)\]]?)\s+(?:\[[ xX]\]\s+)?")
+_MARKDOWN_LINK = re.compile(r"\[([^\[\]]*+)\]\((https?://(?:[^\s()]|\([^\s()]*+\))++)[^()]*+\)")
+# An archive's URL may hold another, so only a separator before "http" starts a new one.
+_URL = re.compile(r"https?://(?:(?![,;|]https?://)[^\s<>\"“”])++", re.IGNORECASE)
+_FILE_NAME_WITH_SPACES = re.compile(r"https?://\S+/[^\s/.]+(?: [^\s|#–-]\S*+)+(?<=\w)", re.IGNORECASE)
+_EXTENSIONS = (".pdf", ".html", ".htm", ".txt", ".php", ".aspx")
+_AROUND_TITLE = ' \t|-–—:,;<>()"“”*'
+
+
+def numbered_lines(text: str) -> Iterator[tuple[int, str]]:
+    """The lines that are neither blank nor comments, stripped."""
+    for number, match in enumerate(LINE.finditer(text), 1):
+        if (line := match[0].strip()) and not _COMMENT.match(line):
+            yield number, line
+
+
+def read_lines(text: str) -> Listing:
+    lines = up_to_limit(numbered_lines(text))
+    entries = (checked(entry, f"line {number}") for number, line in lines for entry in _entries_in(line))
+    return Listing(up_to_limit(entries))
+
+
+def _entries_in(line: str) -> Iterator[Entry]:
+    line = _BULLET.sub("", tidy(line))
+    if not line:
+        return
+    if "](" in line and _MARKDOWN_LINK.search(line):
+        yield from (Entry(url=link[2], title=link[1]) for link in _MARKDOWN_LINK.finditer(line))
+    elif not (first := _URL.search(line)):
+        start = line.split(maxsplit=1)[0].rstrip(",;")
+        commented = line[len(start) :].lstrip(",; \t")[:1] in ("", "#")
+        yield Entry(url=start if commented and is_url(start) else line)
+    elif _URL.search(line, first.end()):
+        yield from (Entry(url=_without_punctuation(url[0])) for url in _URL.finditer(line))
+    elif (
+        len(line) <= MAX_URL_LENGTH and line.endswith(_EXTENSIONS) and _FILE_NAME_WITH_SPACES.fullmatch(line)
+    ):
+        yield Entry(url=line)
+    elif first.start() and is_url(line.split(maxsplit=1)[0]) and " " not in line[: first.start()]:
+        yield Entry(url=line)  # "web.archive.org/web/2020/https://example.org"
+    else:
+        before, after = line[: first.start()], line[first.end() :].partition(" #")[0]
+        url = _without_punctuation(first[0]) if before else first[0].rstrip(",;")
+        title = f"{before.strip(_AROUND_TITLE)} {after.strip(_AROUND_TITLE)}".strip()
+        yield Entry(url=url, title=title)
+
+
+def _without_punctuation(url: str) -> str:
+    """A URL in a sentence, without the sentence's own marks."""
+    url = url.rstrip(",;.:*'")
+    return url[:-1] if url.endswith(")") and url.count(")") > url.count("(") else url

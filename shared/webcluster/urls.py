@@ -26,11 +26,13 @@ def with_scheme(url: str) -> str:
 
 def host_of(url: str) -> str:
     """The host in lower case, without port, brackets or a final dot; "" if the URL has none."""
-    url = with_scheme(url)
-    authority = _AUTHORITY.match(url)
-    if not authority or not _has_authority(url):
-        return ""
-    return authority["host"].strip("[]").rstrip(".").lower()
+    return _host_and_port(url)[0]
+
+
+def site_of(url: str) -> str:
+    """What the cap on connections counts by: the host, with its port unless that is the web's own."""
+    host, port = _host_and_port(url)
+    return host if port in ("", ":80", ":443") else host + port
 
 
 def without_credentials(url: str) -> str:
@@ -46,6 +48,14 @@ def without_credentials(url: str) -> str:
     if authority["credentials"]:
         return url[: authority.start("credentials")] + url[authority.end("credentials") :]
     return url
+
+
+def _host_and_port(url: str) -> tuple[str, str]:
+    url = with_scheme(url)
+    authority = _AUTHORITY.match(url)
+    if not authority or not _has_authority(url):
+        return "", ""
+    return authority["host"].strip("[]").rstrip(".").lower(), authority["port"] or ""
 
 
 def _has_authority(url: str) -> bool:

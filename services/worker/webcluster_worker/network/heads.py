@@ -1,0 +1,59 @@
+"""Reads the head of a response as leniently as a browser, and within a bound."""
+
+import re
+from http.client import BadStatusLine, HTTPResponse, LineTooLong, RemoteDisconnected
+from io import BufferedReader, BytesIO
+
+_MAX_HEAD_BYTES = 256 * 1024  # as in Chromium
+_MAX_KEPT_HEADERS = 99  # http.client refuses more
+_INTERIM = re.compile(rb"HTTP/\S+\s+1\d\d")
+_WANTED = re.compile(
+    rb"(age|cache-control|connection|content-(?:encoding|length|type)|date|expires|location|pragma|refresh"
+    rb"|retry-after|set-cookie|transfer-encoding|vary)[ \t]*:(.*)",
+    re.IGNORECASE | re.DOTALL,
+)
+
+
+class LenientResponse(HTTPResponse):
+    """Shows http.client only the headers that are used here.
+
+    On its own it takes "103 Early Hints" for the answer, gives up at 100 headers, loses every
+    header after a malformed one, and lets a head grow to 6 MB.
+    """
+
+    def begin(self) -> None:
+        stream = self.fp
+        self.fp = BytesIO(_final_head(stream))  # type: ignore[assignment]
+        try:
+            super().begin()
+        finally:
+            self.fp = stream
+
+
+def _final_head(stream: BufferedReader) -> bytes:
+    room = _MAX_HEAD_BYTES
+    lines: list[bytes] = []
+    while line := stream.readline(room):
+        room -= len(line)
+        if not room:
+            raise LineTooLong("head")
+        if not line.strip(b"\r\n"):
+            if lines and not _INTERIM.match(lines[0]):
+                return _with_wanted_headers(lines)
+            lines = []
+        elif not lines and not line.startswith(b"HTTP/"):
+            raise BadStatusLine("")
+        elif line[0] in b" \t":
+            lines[-1] += b" " + line.strip()
+        else:
+            lines.append(line.strip().replace(b"\r", b" "))
+    raise RemoteDisconnected("the head has no end")
+
+
+def _with_wanted_headers(lines: list[bytes]) -> bytes:
+    # A repeated line says nothing new, and a repeated Content-Encoding would read as two layers.
+    headers = [
+        b":".join(match.groups()) for line in dict.fromkeys(lines[1:]) if (match := _WANTED.match(line))
+    ]
+    headers.sort(key=lambda header: header.lower().startswith(b"set-cookie"))
+    return b"\r\n".join([lines[0], *headers[:_MAX_KEPT_HEADERS], b"", b""])

@@ -1,0 +1,24 @@
+"""Bytes in, text out. The worker runs this only in parser processes, where it may hang or crash."""
+
+from w3lib.encoding import html_to_unicode
+
+from webcluster_worker.reading.extract.markup import read_html
+from webcluster_worker.reading.extract.tidying import NO_TEXT, tidy_page
+from webcluster_worker.reading.formats import NOT_A_PAGE, Format, sniff
+from webcluster_worker.reading.outcomes import Parsed
+
+
+def extract_page(body: bytes, content_type: str | None) -> Parsed:
+    """The title, description and main text of HTML, PDF or plain text, whatever it claims to be."""
+    match sniff(body, content_type):
+        case Format.HTML:
+            return read_html(html_to_unicode(content_type, body)[1], is_xml="xml" in (content_type or ""))
+        case Format.PDF:
+            from webcluster_worker.reading.extract.pdf import read_pdf  # slow to import, and seldom needed
+
+            return read_pdf(body)
+        case Format.TEXT:
+            page = tidy_page("", "", html_to_unicode(content_type, body)[1])
+            return page if page.text else NO_TEXT
+        case Format.OTHER:
+            return NOT_A_PAGE

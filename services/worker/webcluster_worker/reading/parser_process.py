@@ -1,0 +1,57 @@
+"""The program that a parser process runs, and the messages that it exchanges with the worker.
+
+    python -m webcluster_worker.reading.parser_process DESCRIPTOR SECONDS
+
+It ends when the worker's end of the socket closes, however the worker died.
+"""
+
+import json
+import resource
+import signal
+import sys
+from contextlib import suppress
+from multiprocessing.connection import Connection
+from typing import Any
+
+from webcluster_worker.reading.outcomes import MAX_BODY_BYTES, TOO_LARGE, Forward, Page, Parsed, Unread
+
+MAX_MEMORY_BYTES = 400 * 2**20
+
+
+# JSON and not pickle: a parser that a page has corrupted must not be able to run code in the worker.
+def encode_result(result: Parsed) -> bytes:
+    return json.dumps(result, default=vars, ensure_ascii=False).encode()
+
+
+def decode_result(message: bytes) -> Parsed:
+    def revive(fields: dict[str, Any]) -> Parsed:
+        return (Page if "text" in fields else Unread if "kind" in fields else Forward)(**fields)
+
+    result: Parsed = json.loads(message, object_hook=revive)
+    return result
+
+
+def serve(worker: Connection, seconds: float) -> None:
+    from webcluster_worker.reading.extract import extract_page  # the worker never loads the native parsers
+    from webcluster_worker.reading.unpacking import unpack
+
+    worker.send_bytes(b"ready")
+    while True:
+        content_type, content_encoding = json.loads(worker.recv_bytes())
+        packed = worker.recv_bytes()
+        # The signal's default action ends the process, even inside native code and with no worker left.
+        signal.setitimer(signal.ITIMER_REAL, seconds)
+        body = unpack(packed, content_encoding)
+        result = TOO_LARGE if len(body) > MAX_BODY_BYTES else extract_page(body, content_type)
+        signal.setitimer(signal.ITIMER_REAL, 0)
+        del packed, body
+        worker.send_bytes(encode_result(result))
+
+
+if __name__ == "__main__":
+    signal.signal(signal.SIGALRM, signal.SIG_DFL)
+    resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+    with suppress(ValueError, OSError):  # macOS refuses it, and a lower limit may be in force already
+        resource.setrlimit(resource.RLIMIT_AS, (MAX_MEMORY_BYTES, MAX_MEMORY_BYTES))
+    with suppress(EOFError, ConnectionError):
+        serve(Connection(int(sys.argv[1])), float(sys.argv[2]))

@@ -29,6 +29,7 @@ SET_COEFFICIENTS = ("dice", "jaccard", "overlap", "matching")
 WORD_SIMILARITIES = (*SET_COEFFICIENTS, "zero-aware")
 WORD_FEATURES = ("lexical", "proximity", "cidf")
 QUERY_FEATURES = ("proximity", "cidf", "position")
+SELECTION_OPTIONS = ("max_features", "min_document_share", "max_document_share")
 
 _MAX_K = 1000
 _ISO_639_1 = """
@@ -176,7 +177,6 @@ _ALGORITHMS: dict[AlgorithmName, _Algorithm] = {
 # Word similarities work on the whole vocabulary, not on compact vectors.
 _MAX_DOCUMENTS_BY_WORDS = 20_000
 _MAX_PAIRS_BY_WORDS = 2_000_000
-_SELECTION_OPTIONS = ("max_features", "min_document_share", "max_document_share")
 
 
 def choose_method(parameters: Parameters, document_count: int) -> Method:
@@ -265,7 +265,7 @@ def _check_combination(parameters: Parameters, method: Method) -> None:
 def _check_options(options: Options, method: Method) -> None:
     used = {"seed", *_ALGORITHMS[method.algorithm].options}
     if method.features != "position":
-        used.update(_SELECTION_OPTIONS)
+        used.update(SELECTION_OPTIONS)
     if can_smooth(method):
         used.add("smoothing")
     if method.features in WORD_FEATURES and method.algorithm != "auto":

@@ -14,6 +14,8 @@ from webcluster.engine.algorithms.task import Grouping, Task
 from webcluster.engine.types import Integers
 
 _MAX_WIDTH = 256  # of sparse points made dense
+_MOVES_AT_EVERY_K = 2_000  # with more points one move shifts little, so moves wait for the last centre
+_FAILED_TRADES = 4
 _LEAST_GAIN = 1e-9  # of the total variance; below it a move's gain may be rounding
 
 
@@ -24,17 +26,43 @@ def greedy_kmeans(space: Space, task: Task) -> Grouping:
     plane = Space(points - points.mean(axis=0), "euclidean")
     candidates = _candidates(plane.points, task.options.candidates)
     to_candidates = plane.cost(plane.distances(candidates))
+
+    def best_candidates(centres: Reals) -> Reals:
+        # The points that a candidate would win save at least this much, before any centre has moved.
+        costs = plane.nearest(centres)[1].astype(to_candidates.dtype)
+        bounds = np.maximum(costs[:, None] - to_candidates, 0).sum(axis=0)
+        return candidates[np.argsort(-bounds, kind="stable")]
+
+    def settled(*centres: Reals) -> Integers:
+        return lloyd(plane, np.vstack(centres), task.options.max_iterations)[0]
+
     groups = np.zeros(len(plane), np.intp)
     for k in range(1, task.k):
         centres = plane.means(groups, k)
-        _, costs = plane.nearest(centres)
-        # The points that a candidate would win save at least this much, before any centre has moved.
-        bounds = np.maximum(costs[:, None].astype(points.dtype) - to_candidates, 0).sum(axis=0)
-        groups, _ = lloyd(
-            plane, np.vstack([centres, candidates[bounds.argmax()]]), task.options.max_iterations
-        )
-        groups = move_single_points(plane.points, groups)
-    return Grouping(groups)
+        groups = settled(centres, best_candidates(centres)[0])
+        if len(plane) <= _MOVES_AT_EVERY_K:
+            groups = move_single_points(plane.points, groups)
+    # A centre that was well placed among few may be wasted among k: trade it for a new one while that helps.
+    least, failures = distortion(plane.points, groups), 0
+    for _ in range(task.k if 1 < task.k < len(plane) else 0):
+        centres = plane.means(groups, task.k)
+        wider = settled(centres, best_candidates(centres)[failures % len(candidates)])
+        traded = settled(plane.means(_merge_cheapest(plane, wider), task.k))
+        if (reached := distortion(plane.points, traded)) < least * (1 - 1e-5):
+            groups, least = traded, reached
+        elif (failures := failures + 1) == _FAILED_TRADES:
+            break
+    return Grouping(move_single_points(plane.points, groups))
+
+
+def _merge_cheapest(plane: Space, groups: Integers) -> Integers:
+    """Joins the two groups whose union raises the distortion least."""
+    sizes = np.bincount(groups)
+    centres = Space(plane.means(groups, len(sizes)), "euclidean")
+    rises = centres.distances(centres.points) ** 2 / (1 / sizes + 1 / sizes[:, None])
+    np.fill_diagonal(rises, np.inf)
+    kept, gone = np.unravel_index(rises.argmin(), rises.shape)
+    return np.unique(np.where(groups == gone, kept, groups), return_inverse=True)[1]
 
 
 def distortion(points: Reals, groups: Integers) -> float:

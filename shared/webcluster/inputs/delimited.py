@@ -103,7 +103,7 @@ def _rows(text: str, separator: str) -> Iterator[Row]:
         try:
             row = Row(f"line {number}", next(reader))
         except csv.Error:
-            # Looking for the closing quote may have taken us to the end, and doing so often would never finish.
+            # Each search for a closing quote may run to the end of the file, so their sum is bounded.
             rereads += position - first.end()
             if rereads > _MAX_REREADS * len(text):
                 raise InputError(f"line {number}: too many quotes are never closed; save it as CSV") from None

@@ -1,4 +1,4 @@
-"""Reads a list of documents from a file's bytes. Names and content types lie, so the content tells the form."""
+"""Reads a file that lists documents. Names and content types lie, so the content tells the form."""
 
 import re
 

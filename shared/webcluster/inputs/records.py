@@ -51,7 +51,8 @@ def _by_usual_names(record: Mapping[str, Any], taken: set[str]) -> dict[str, lis
     found: dict[str, list[Any]] = {}
     level = [(key, value) for key, value in record.items() if key not in taken]
     for depth in range(_NESTING_SEARCHED):
-        named, deeper = [], []
+        named = []
+        deeper: list[tuple[str, Any]] = []
         for key, value in level:
             if key.lower().startswith(_ASIDES) and key != "_id":
                 continue

@@ -90,7 +90,7 @@ class Connection:
                     self._time_left()
                     if len(body) > MAX_REPLY_BYTES:
                         raise self.failure(
-                            f"sent over {MAX_REPLY_BYTES >> 20} MB at once; have its template return fewer fields"
+                            f"sent over {MAX_REPLY_BYTES >> 20} MB at once; ask for fewer fields"
                         )
                 return response.status_code, bytes(body)
         except requests.exceptions.SSLError:

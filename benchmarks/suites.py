@@ -6,12 +6,10 @@ from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
-from resiliparse.extract.html2text import extract_plain_text
-from resiliparse.parse.html import HTMLTree
-from w3lib.encoding import html_to_unicode
-
 from webcluster.cleaning import plain_text
 from webcluster.engine.types import Document
+from webcluster_worker.reading.extract import extract_page
+from webcluster_worker.reading.outcomes import Page
 
 
 @dataclass(frozen=True)
@@ -48,8 +46,7 @@ def _document(folder: Path, given: dict[str, str]) -> Document:
 
 @cache
 def _page(path: Path) -> Document:
-    tree = HTMLTree.parse(html_to_unicode(None, gzip.decompress(path.read_bytes()))[1])
-    meta = tree.document.query_selector('meta[name="description" i], meta[property="og:description"]')
-    text = extract_plain_text(tree, main_content=True, comments=False, alt_texts=False, list_bullets=False)
-    description = (meta.getattr("content") or "") if meta else ""
-    return Document(plain_text(tree.title or ""), plain_text(f"{description}\n{text}")[:20_000])
+    page = extract_page(gzip.decompress(path.read_bytes()), "text/html")
+    if not isinstance(page, Page):
+        return Document()
+    return Document(page.title, "\n".join(filter(None, (page.description, page.text))))

@@ -6,7 +6,12 @@ from dataclasses import replace
 import numpy as np
 
 from webcluster.engine.algorithms.auto import cluster_auto
+from webcluster.engine.algorithms.catalogue import run_method
+from webcluster.engine.algorithms.likeness import take
+from webcluster.engine.blas import one_blas_thread
 from webcluster.engine.features.lexical import lexical_features
+from webcluster.engine.features.papers import paper_features
+from webcluster.engine.features.selection import select_terms
 from webcluster.engine.features.semantic import semantic_features
 from webcluster.engine.labels import label_groups
 from webcluster.engine.text.analysis import analyse
@@ -24,6 +29,7 @@ from webcluster.engine.types import (
 from webcluster.parameters import Method, Parameters, choose_method
 
 
+@one_blas_thread()
 def cluster_documents(documents: Sequence[Document], parameters: Parameters, encoder: Encoder) -> Clustering:
     """Sorts the documents into labelled clusters. Raises EngineError or MethodError if it can't."""
     method = choose_method(parameters, len(documents))
@@ -36,7 +42,7 @@ def cluster_documents(documents: Sequence[Document], parameters: Parameters, enc
         groups=partition.groups[corpus.rows],
         scores=partition.scores[corpus.rows],
         duplicate_of=_originals(corpus),
-        features=replace(features, dense=features.dense[corpus.rows], sparse=features.sparse[corpus.rows]),
+        features=take(features, corpus.rows),
         language=corpus.language,
         algorithm=method.algorithm,
         similarity=method.similarity,
@@ -45,6 +51,7 @@ def cluster_documents(documents: Sequence[Document], parameters: Parameters, enc
     )
 
 
+@one_blas_thread()
 def featurise(
     documents: Sequence[Document], parameters: Parameters, encoder: Encoder
 ) -> tuple[Corpus, Features]:
@@ -52,10 +59,8 @@ def featurise(
     kind = choose_method(parameters, len(documents)).features
     corpus = analyse(documents, parameters)
     if kind not in ("auto", "semantic", "lexical"):
-        from webcluster.engine.features.papers import paper_features
-
         return corpus, paper_features(corpus, parameters, kind)
-    lexical = lexical_features(corpus)
+    lexical = select_terms(lexical_features(corpus), parameters.options)
     if kind == "lexical":
         return corpus, lexical
     try:
@@ -69,8 +74,6 @@ def featurise(
 def _group(features: Features, parameters: Parameters, method: Method) -> Partition:
     if method.algorithm == "auto":
         return cluster_auto(features, parameters)
-    from webcluster.engine.algorithms.catalogue import run_method
-
     return run_method(features, parameters, method)
 
 

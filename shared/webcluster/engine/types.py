@@ -63,6 +63,7 @@ class Features:
     terms: Sequence[str]  # the name of each sparse column
     ranked_words: Sequence[RankedWord] = ()
     notes: Sequence[str] = ()
+    query_share: float | None = None  # the mean cosine with the query, whose direction `dense` has lost
 
 
 @dataclass(frozen=True)

@@ -1,38 +1,133 @@
-"""The default algorithm: a tree chooses the clusters."""
+"""The default algorithm: a tree chooses the groups, and k-means settles their members.
+
+Every pair is compared only within a sample of at most a few thousand, so time and memory are linear beyond it.
+"""
 
 import numpy as np
-from scipy.cluster.hierarchy import fcluster, linkage
-from scipy.spatial.distance import squareform
+from scipy.linalg import eigh
 
+from webcluster.engine.algorithms.cutting import BY_MEANING, BY_WORDS, Scale, exactly_k_groups, groups_at_cut
+from webcluster.engine.algorithms.likeness import (
+    blend,
+    cosines,
+    neighbour_weights,
+    sample_of,
+    take,
+    without_diagonal,
+)
+from webcluster.engine.algorithms.settling import spread, typicality, without_small
 from webcluster.engine.features.vectors import unit_rows
-from webcluster.engine.types import UNCLUSTERED, Features, Floats, Partition
+from webcluster.engine.types import UNCLUSTERED, Features, Floats, Integers, Partition
 from webcluster.parameters import Granularity, Parameters
 
-
-def smoothed(features: Features) -> Floats:
-    """(documents, width) unit vectors, each blended with its nearest neighbours."""
-    projection = np.random.default_rng(0).standard_normal((features.sparse.shape[1], 256), np.float32) / 16
-    vectors = unit_rows(np.hstack([features.dense, features.sparse @ projection]).astype(np.float32))
-    nearest = np.argsort(-(vectors @ vectors.T), axis=1)[:, : min(6, 1 + len(vectors) // 5)]
-    return unit_rows(vectors + vectors[nearest].mean(axis=1))
-
-
-def choose_k(features: Features, granularity: Granularity) -> int:
-    """How many clusters the default algorithm finds; at least 1."""
-    return max(1, int(cluster_auto(features, Parameters(granularity=granularity)).groups.max(initial=0)) + 1)
+_SMOOTHED_WIDTH = 128
+_MOST_LANDMARKS = 1_500
+_BLOCK_ROWS = 2_048
+# Lifts the blended cosines of documents that have only words to where those by meaning lie.
+_WORDS_TO_MEANING = 0.6
 
 
 def cluster_auto(features: Features, parameters: Parameters) -> Partition:
-    vectors = smoothed(features)
-    if len(vectors) < 2:
-        return Partition(np.zeros(len(vectors), np.intp), np.ones(len(vectors), np.float32))
-    tree = linkage(squareform(np.maximum(1 - vectors @ vectors.T, 0), checks=False), "average")
-    if parameters.k:
-        groups = fcluster(tree, parameters.k, "maxclust").astype(np.intp) - 1
+    """Expects rows of unit length. Empty ones are left unclustered."""
+    usable = np.flatnonzero(np.diff(features.sparse.indptr).astype(bool) | features.dense.any(axis=1))
+    k = parameters.k and min(parameters.k, len(usable))
+    sample = usable[sample_of(len(usable), parameters.options.seed, at_least=3 * (k or 0))]
+    sampled = features if len(sample) == len(features.dense) else take(features, sample)
+
+    groups = np.full(len(features.dense), UNCLUSTERED)
+    if len(sample) < 2:
+        groups[sample] = 0
+    elif k:
+        groups[sample] = _exactly_k(sampled, k)
     else:
-        groups = fcluster(tree, 0.72, "distance").astype(np.intp)
-        groups[np.bincount(groups)[groups] < 2] = UNCLUSTERED
-        placed = groups >= 0
-        groups[placed] = np.unique(groups[placed], return_inverse=True)[1]
-    centres = unit_rows((np.arange(groups.max() + 2)[:, None] == groups).astype(np.float32) @ vectors)
-    return Partition(groups, np.einsum("ij,ij->i", vectors, centres[groups]).clip(0, 1))
+        groups[sample] = _as_found(sampled, parameters.granularity, len(usable))
+    if len(sample) < len(usable):
+        groups = spread(features, groups, least=0 if k else _scale(features).stray, keep_groups=bool(k))
+
+    notes = []
+    if k != parameters.k:
+        notes.append(
+            f"k is {k}, not {parameters.k}: no more documents than that are distinct and have words to go by."
+        )
+    return Partition(groups, typicality(features, groups), notes=notes)
+
+
+def choose_k(features: Features, granularity: Granularity) -> int:
+    """How many groups the default algorithm finds in these features, and at least 1."""
+    sample = sample_of(len(features.dense), seed=0)
+    if len(sample) < 2:
+        return 1
+    return max(1, int(_as_found(take(features, sample), granularity, len(features.dense)).max()) + 1)
+
+
+def smoothed(features: Features) -> Floats:
+    """(documents, at most 128) unit vectors, each blended with its nearest neighbours.
+
+    They lie along the main axes of a sample, which is also where neighbours are looked for.
+    """
+    count = len(features.dense)
+    chosen = sample_of(count, seed=0, at_most=_MOST_LANDMARKS)
+    landmarks = take(features, chosen)
+    among = cosines(landmarks, landmarks)
+    strengths, axes = eigh(among, subset_by_index=(max(0, len(chosen) - _SMOOTHED_WIDTH), len(chosen) - 1))
+    strong = strengths > 1e-4
+    to_axes = axes[:, strong] / np.sqrt(strengths[strong])
+    places = among @ to_axes
+
+    vectors = np.empty((count, to_axes.shape[1]), np.float32)
+    for start in range(0, count, _BLOCK_ROWS):
+        rows = slice(start, start + _BLOCK_ROWS)
+        alike = cosines(take(features, rows), landmarks)
+        own = alike @ to_axes
+        here = np.flatnonzero((chosen >= start) & (chosen < rows.stop))
+        alike[chosen[here] - start, here] = 0  # no document is its own neighbour
+        vectors[rows] = unit_rows(own + neighbour_weights(alike) @ places)
+    return vectors
+
+
+def _scale(features: Features) -> Scale:
+    return BY_MEANING if features.dense.shape[1] else BY_WORDS
+
+
+def _likeness(features: Features) -> tuple[Floats, Floats]:
+    """Every pair's cosine, and whether each of the two is near enough to keep the other from being a stray."""
+    alike = cosines(features, features)
+    by_meaning = features.dense.any(axis=1)
+    least = np.where(by_meaning & by_meaning[:, None], BY_MEANING.stray, BY_WORDS.stray)
+    return alike, without_diagonal(alike) > least
+
+
+def _blended(features: Features, alike: Floats, rows: Integers) -> Floats:
+    blended = blend(alike[rows][:, rows])
+    by_words = ~features.dense.any(axis=1)[rows]
+    if features.dense.shape[1] and by_words.any():
+        among = np.ix_(by_words, by_words)
+        blended[among] = blended[among].clip(0) ** _WORDS_TO_MEANING
+    return blended
+
+
+def _as_found(features: Features, granularity: Granularity, listed: int) -> Integers:
+    alike, near = _likeness(features)
+    rows = np.flatnonzero(near.any(axis=1))
+    groups = np.full(len(alike), UNCLUSTERED)
+    if len(rows) > 1:
+        blended = _blended(features, alike, rows)
+        groups[rows] = groups_at_cut(blended, _scale(features), granularity, features.query_share, listed)
+        # Blending makes any document resemble some group; to stay, it needs a near neighbour there.
+        groups[~(near & (groups == groups[:, None])).any(axis=1)] = UNCLUSTERED
+    return without_small(groups, 2)
+
+
+def _exactly_k(features: Features, k: int) -> Integers:
+    alike, near = _likeness(features)
+    # A stray must not use up one of the groups, unless there is nothing else to make them of.
+    rows = np.flatnonzero(near.any(axis=1))
+    if len(rows) < 2 * k:
+        rows = np.arange(len(alike))
+    groups = np.full(len(alike), UNCLUSTERED)
+    groups[rows] = exactly_k_groups(_blended(features, alike, rows), k)
+    # A caller who names k wants everything sorted, so a stray follows its nearest neighbour if it has one.
+    strays = np.flatnonzero(groups == UNCLUSTERED)
+    nearness = alike[strays][:, rows]
+    groups[strays] = np.where(nearness.max(axis=1) > 0, groups[rows[nearness.argmax(axis=1)]], UNCLUSTERED)
+    return groups

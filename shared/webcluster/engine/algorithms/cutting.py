@@ -1,0 +1,134 @@
+"""Finds the groups in a table of blended cosines: builds an average-linkage tree, and chooses where to cut it."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.cluster.hierarchy import fcluster, linkage
+from scipy.spatial.distance import squareform
+
+from webcluster.engine.algorithms.settling import members_of, settle, without_small
+from webcluster.engine.types import UNCLUSTERED, Floats, Integers
+from webcluster.parameters import Granularity
+
+
+@dataclass(frozen=True)
+class Scale:
+    """What cosines mean for one kind of features: documents share fewer words than meanings."""
+
+    stray: float  # a document with no neighbour this near, before blending, is like no other
+    lowest_cut: float  # the cut for a list whose topics have nothing in common
+    rise: float  # how fast the cut rises with what they have in common
+    highest_cut: float
+    one_topic: float  # three quarters of all pairs are this alike only when there is one topic
+
+
+BY_MEANING = Scale(stray=0.18, lowest_cut=0.47, rise=0.6, highest_cut=0.75, one_topic=0.49)
+BY_WORDS = Scale(stray=0.05, lowest_cut=0.22, rise=1.85, highest_cut=0.51, one_topic=0.34)
+
+_BACKGROUND = 0.15  # the share of pairs that is taken to lie between topics
+_USUAL_QUERY_SHARE = 0.55
+_QUERY_SLOPE = 1.0
+_JOIN_MARGIN = 0.1
+_STAY = 0.9
+_EXTRA_BRANCHES = (0, 1, 2, 4, 8)
+_SCANNABLE = {"coarse": 8, "normal": 15, "fine": 30}
+
+
+def groups_at_cut(
+    blended: Floats, scale: Scale, granularity: Granularity, query_share: float | None, listed: int
+) -> Integers:
+    """As many groups as the data shows. `listed` is the length of the list that this may be a sample of."""
+    pairs = squareform(blended, checks=False)
+    cut = _choose_cut(pairs, scale, granularity, query_share)
+    groups = fcluster(_tree(pairs), 1 - cut, "distance").astype(np.intp) - 1
+    groups = without_small(_join_alike(blended, groups, cut + _JOIN_MARGIN * (1 - cut) * 2), 2)
+    groups = _without_crumbs(groups, int(_SCANNABLE[granularity] * max(1, listed / 100) ** 0.5))
+    return settle(blended, groups, least=_STAY * cut)
+
+
+def exactly_k_groups(blended: Floats, k: int) -> Integers:
+    """The best separated of a few runs of k-means, each started from the k largest branches of a tree.
+
+    The tightest run would halve a large topic sooner than give a small one its own group.
+    """
+    if k == 1 or k == len(blended):
+        return np.arange(len(blended)) % k
+    pairs = squareform(blended, checks=False)
+    tree = _tree(pairs)
+    starts = [_largest_branches(tree, k, min(k + extra, len(blended))) for extra in _EXTRA_BRANCHES]
+    starts.append(_largest_branches(linkage(np.sqrt(_distances(pairs)), "ward"), k, k))
+    return max((settle(blended, start) for start in starts), key=lambda run: _separation(blended, run))
+
+
+def _choose_cut(pairs: Floats, scale: Scale, granularity: Granularity, query_share: float | None) -> float:
+    ranks = [int(share * (len(pairs) - 1)) for share in (_BACKGROUND, 0.25, 0.5)]
+    background, quartile, median = np.sort(pairs)[ranks].tolist()
+    if quartile > scale.one_topic and granularity != "fine":
+        return 0.8 * scale.one_topic
+    cut: float = min(scale.lowest_cut + scale.rise * max(background, 0), scale.highest_cut)
+    if query_share is not None:
+        # The more of the documents the query explains, the less is left by which one topic's can be alike.
+        cut -= _QUERY_SLOPE * float(np.clip(query_share - _USUAL_QUERY_SHARE, -0.15, 0.15))
+    return {"coarse": 0.7 * cut, "normal": cut, "fine": max(cut + 0.3 * (1 - cut), median)}[granularity]
+
+
+def _distances(pairs: Floats) -> NDArray[np.float64]:
+    return np.maximum(1 - pairs.astype(np.float64), 0)
+
+
+def _tree(pairs: Floats) -> NDArray[np.float64]:
+    tree: NDArray[np.float64] = linkage(_distances(pairs), "average")
+    return tree
+
+
+def _join_alike(blended: Floats, groups: Integers, least: float) -> Integers:
+    """Joins groups whose centroids are this alike. Average linkage alone leaves a broad topic in pieces."""
+    members = members_of(groups)
+    sums = members @ (members @ blended).T
+    joined = np.arange(len(sums))
+    lengths = np.sqrt(sums.diagonal())
+    alike = sums / lengths / lengths[:, None]
+    np.fill_diagonal(alike, -1)
+    while True:
+        kept, gone = divmod(int(alike.argmax()), len(alike))
+        if alike[kept, gone] < least:
+            return joined[groups]
+        joined[joined == gone] = kept
+        sums[kept] += sums[gone]
+        sums[:, kept] += sums[:, gone]
+        lengths[kept] = np.sqrt(sums[kept, kept])
+        is_other = (joined == np.arange(len(joined))) & (joined != kept)
+        alike[kept] = alike[:, kept] = np.where(is_other, sums[kept] / lengths / lengths[kept], -1)
+        alike[gone] = alike[:, gone] = -1
+
+
+def _without_crumbs(groups: Integers, scannable: int) -> Integers:
+    """Past a number that a person can scan, dissolves the groups that are small beside the others."""
+    sizes = np.sort(np.bincount(groups[groups != UNCLUSTERED]))[::-1]
+    if len(sizes) <= scannable:
+        return groups
+    return without_small(groups, min(sizes[scannable] + 1, _CRUMB * sizes.mean()))
+
+
+_CRUMB = 0.75
+
+
+def _largest_branches(tree: NDArray[np.float64], k: int, branches: int) -> Integers:
+    # Cut by the order of merges: by height, ties would give fewer branches than asked.
+    in_order = tree.copy()
+    in_order[:, 2] = np.arange(len(tree))
+    groups = fcluster(in_order, len(tree) - branches + 0.5, "distance") - 1
+    numbers = np.full(branches, UNCLUSTERED)
+    numbers[np.argsort(-np.bincount(groups), kind="stable")[:k]] = np.arange(k)
+    largest: Integers = numbers[groups]
+    return largest
+
+
+def _separation(blended: Floats, groups: Integers) -> float:
+    """How much nearer documents are to their own group than to the next, summed. One alone counts nothing."""
+    sums, sizes, rows = members_of(groups) @ blended, np.bincount(groups), np.arange(len(groups))
+    own = (sums[groups, rows] - 1) / np.maximum(sizes[groups] - 1, 1)
+    means = sums / sizes[:, None]
+    means[groups, rows] = -1
+    return float((own - means.max(axis=0))[sizes[groups] > 1].sum())

@@ -44,7 +44,7 @@ def _merges(space: Space, scoring: Linkage) -> Integers:
 
 
 def _centroid_merges(space: Space) -> Integers:
-    """Centroid linkage under a coefficient; SciPy's is Euclidean only. Dot products average as centroids do."""
+    """Centroid linkage under a coefficient, as SciPy's is Euclidean only. Dot products are averaged."""
     count = len(space)
     shared = products(space.points, space.points)
     sizes, weights, nodes = space.sizes.copy(), np.ones(count), np.arange(count)

@@ -13,7 +13,7 @@ def bisecting_kmeans(space: Space, task: Task) -> Grouping:
     groups = np.zeros(len(space), np.intp)
     scatter = np.zeros(task.k)
     for new in range(1, task.k):
-        loosest = scatter[:new].argmax()
+        loosest = int(scatter[:new].argmax())
         rows = np.flatnonzero(groups == loosest)
         halves = best_of(space.take(rows), 2, options.split_trials, options.max_iterations, random)
         groups[rows[halves == 1]] = new

@@ -15,7 +15,7 @@ from webcluster.engine.algorithms.em import em
 from webcluster.engine.algorithms.greedy import greedy_kmeans
 from webcluster.engine.algorithms.kmeans import kmeans
 from webcluster.engine.algorithms.seeded import seeded_kmeans
-from webcluster.engine.algorithms.space import Space, Vectors, centroids, presence
+from webcluster.engine.algorithms.space import Space, centroids, presence
 from webcluster.engine.algorithms.task import Algorithm, Task
 from webcluster.engine.types import UNCLUSTERED, Features, Floats, Integers, Partition
 from webcluster.parameters import (
@@ -79,7 +79,7 @@ def _space(features: Features, method: Method, options: Options) -> Space:
         return Space(features.dense.astype(np.float64), method.similarity)
     if can_smooth(method) and options.smoothing and not options.binary:
         return Space(smoothed(features), method.similarity)
-    points: Vectors = hstack([csr_array(features.dense), features.sparse], format="csr", dtype=np.float64)
+    points: csr_array = hstack([csr_array(features.dense), features.sparse], format="csr", dtype=np.float64)
     if options.binary or method.similarity in SET_COEFFICIENTS:
         points = presence(points)
     if method.similarity == "cosine":

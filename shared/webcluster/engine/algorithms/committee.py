@@ -1,4 +1,4 @@
-"""Clustering by committee: k-means whose centroids come from each cluster's core, so outliers pull nothing."""
+"""Clustering by committee: k-means with centroids from core members only, so outliers pull nothing."""
 
 import numpy as np
 

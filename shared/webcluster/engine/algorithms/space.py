@@ -21,7 +21,7 @@ _TINY = 1e-12
 
 @dataclass(frozen=True)
 class Space:
-    """For the set coefficients the points are 0 or 1, so a centroid holds each word's share of its members."""
+    """Under a set coefficient points are 0 or 1, so a centroid is the share of members with each word."""
 
     points: Vectors  # (documents, dimensions)
     similarity: SimilarityName

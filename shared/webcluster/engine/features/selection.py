@@ -21,7 +21,7 @@ def document_frequency(weights: csr_array) -> Integers:
 def within_shares(
     weights: csr_array, options: Options, min_share: float = 0, min_documents: int = 1
 ) -> Integers:
-    """The columns that are neither too rare nor too common. A share that the caller gave beats both minimums."""
+    """The columns neither too rare nor too common. A share in the options replaces both minimums."""
     frequency = document_frequency(weights)
     shares = frequency / max(weights.shape[0], 1)
     if options.min_document_share is not None:

@@ -1,0 +1,141 @@
+"""`webcluster evaluate`. Imports stay inside the functions, so that `--help` is quick."""
+
+from __future__ import annotations
+
+import json
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from webcluster_cli.run import Exit, Failure
+
+if TYPE_CHECKING:
+    from webcluster.engine.types import Document
+    from webcluster.evaluation.json_files import Case, Found
+    from webcluster.evaluation.material import Material
+
+
+@click.command(epilog="Exit codes: 0 done; 1 the clustering failed; 2 bad option or file.")
+@click.argument("files", nargs=-1, required=True, type=click.Path(dir_okay=False, path_type=Path))
+@click.option("--case", "case_id", metavar="ID|QUERY", help="Score only this case of the labelled documents.")
+@click.option("--format", "form", type=click.Choice(["table", "json"]), default="table", show_default=True)
+@click.option("--query", "-q", help="The words that were searched for, in place of the file's.")
+@click.option("-k", type=int, help="The exact number of clusters.")
+@click.option("--known-k", is_flag=True, help="Take k from the answers, as the number of different labels.")
+@click.option("--granularity", metavar="normal|coarse|fine", help="How many clusters, when k is absent.")
+@click.option("--language", metavar="CODE", help="An ISO 639-1 code; detected when absent.")
+@click.option("--features", metavar="NAME", help="Such as lexical or proximity.")
+@click.option("--algorithm", metavar="NAME", help="Such as seeded-kmeans or em.")
+@click.option("--similarity", metavar="NAME", help="Such as dice or euclidean.")
+@click.option("--option", "options", multiple=True, metavar="NAME=VALUE", help="Such as seed=1. Repeatable.")
+def evaluate(
+    files: tuple[Path, ...],
+    case_id: str | None,
+    form: str,
+    known_k: bool,
+    options: tuple[str, ...],
+    **given: Any,
+) -> None:
+    """Score a clustering against known answers.
+
+    FILES, in any order, are the answers (labelled JSON Lines, or an .ans file with its .links) and the
+    clustering (a job's JSON, or a clusters.out). Without a clustering, one is made.
+    """
+    from pydantic import ValidationError
+
+    from webcluster.client import ApiError, ClientError
+    from webcluster.engine.types import EngineError
+    from webcluster.evaluation.material import read_material
+    from webcluster.inputs.entries import InputError
+    from webcluster.parameters import MethodError, Parameters
+    from webcluster_cli.evaluate_output import as_table, report_of
+
+    fields = {name: value for name, value in given.items() if value is not None}
+    if options:
+        fields["options"] = dict(option.partition("=")[::2] for option in options)
+    if known_k and "k" in fields:
+        raise click.UsageError("give either -k or --known-k")
+    try:
+        fields = Parameters(**fields).model_dump(exclude_unset=True)
+        material = read_material(files, case_id)
+        if material.clusterings and (fields or known_k):
+            raise click.UsageError("a clustering was given, so the options for making one have no use")
+        clusterings = material.clusterings or [
+            _cluster(case, material, _fields_for(case, fields, known_k)) for case in material.cases
+        ]
+        report = report_of(material.cases, clusterings)
+    except ValidationError as error:
+        fault = error.errors()[0]
+        raise Failure(Exit.BAD_INPUT, f"{'.'.join(map(str, fault['loc']))}: {fault['msg']}") from None
+    except (InputError, MethodError, ApiError) as error:
+        raise Failure(Exit.BAD_INPUT, str(error)) from None
+    except (EngineError, ClientError) as error:
+        raise Failure(Exit.JOB_FAILED, str(error)) from None
+    click.echo(json.dumps(report, indent=2) if form == "json" else as_table(report))
+
+
+def _fields_for(case: Case, fields: dict[str, Any], known_k: bool) -> dict[str, Any]:
+    k = len(set(case.labels) - {None}) if known_k else None
+    return {"query": case.query, "k": k or None, **fields}
+
+
+def _cluster(case: Case, material: Material, fields: dict[str, Any]) -> Found:
+    from webcluster import cluster
+    from webcluster.evaluation.json_files import Found, read_job
+    from webcluster.inputs.entries import InputError
+
+    if material.links is not None:
+        from webcluster_cli.local import local_client
+
+        with local_client() as client:
+            job = client.cluster(file=material.links, **fields)
+        _show(job.notes)
+        return read_job(job.model_dump())
+    documents = [_document(case, index, material.folder) for index in range(len(case.entries))]
+    if documents and not any(document.title or document.text for document in documents):
+        raise InputError(
+            f"case {case.id} has no title, snippet, text or page, and its URLs are not fetched; "
+            "cluster them with `webcluster run --format json` and give that job too"
+        )
+    clustering = cluster(documents, **fields)
+    _show([f"case {case.id}: {note}" for note in clustering.notes])
+    return Found(clustering.groups.tolist(), fields["query"], {c.id: c.label for c in clustering.clusters})
+
+
+def _document(case: Case, index: int, folder: Path) -> Document:
+    from webcluster.engine.types import Document
+
+    entry = case.entries[index]
+    title, parts = entry.title, (entry.snippet, entry.text)
+    if index in case.pages:
+        from webcluster_worker.reading.extract import extract_page
+        from webcluster_worker.reading.outcomes import Page
+
+        if isinstance(page := extract_page(_saved_page(folder / "pages", case.pages[index]), None), Page):
+            title, parts = page.title, (page.description, page.text)
+    return Document(title, "\n".join(filter(None, parts)), entry.url)
+
+
+def _saved_page(folder: Path, name: str) -> bytes:
+    import gzip
+    import zlib
+
+    from webcluster.inputs.entries import InputError
+    from webcluster_worker.reading.outcomes import MAX_BODY_BYTES
+
+    if Path(name).name != name:
+        raise InputError(f"page {name!r} must be the bare name of a file in {folder}")
+    path, packed = folder / name, folder / f"{name}.gz"
+    try:
+        with gzip.open(packed) if packed.exists() else path.open("rb") as file:
+            return file.read(MAX_BODY_BYTES)
+    except (OSError, EOFError, ValueError, zlib.error) as error:
+        raise InputError(f"page {path} can't be read: {getattr(error, 'strerror', None) or error}") from None
+
+
+def _show(notes: list[str]) -> None:
+    from webcluster_cli.run_output import printable
+
+    for note in notes:
+        click.echo(printable(f"note: {note}"), err=True)

@@ -37,7 +37,8 @@ def site_of(url: str) -> str:
 
 def without_credentials(url: str) -> str:
     """The URL without "user:password@", for responses and logs."""
-    authority = _AUTHORITY.match(url) if "@" in url else None
+    # A Windows user name holds a backslash, which must not end the search here.
+    authority = _AUTHORITY.match(url.replace("\\", "_")) if "@" in url else None
     if not authority or not _has_authority(with_scheme(url)):
         return url
     if authority["port"] and not _PORT.fullmatch(authority["port"]):

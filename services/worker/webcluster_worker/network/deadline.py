@@ -1,5 +1,6 @@
 """One time limit for a whole exchange. A socket's own timeout starts again with every byte."""
 
+import os
 import socket
 import threading
 import time
@@ -95,6 +96,10 @@ class _Watchdog:
     """One thread for all the deadlines of a process; it lives only while some are running."""
 
     def __init__(self) -> None:
+        self._reset()
+        os.register_at_fork(after_in_child=self._reset)  # the thread does not come along
+
+    def _reset(self) -> None:
         self._lock = threading.Lock()
         self._deadlines: set[Deadline] = set()
         self._patrolling = False

@@ -4,6 +4,7 @@ import ssl
 from collections.abc import Iterator
 from http.client import HTTPException
 
+from urllib3.exceptions import InvalidHeader, LocationValueError
 from urllib3.exceptions import TimeoutError as PoolTimeoutError
 
 # OpenSSL's X509_V_ERR_* codes.
@@ -28,11 +29,15 @@ def timed_out() -> NetworkError:
     return NetworkError("timeout", "The server took too long to answer.")
 
 
+def invalid_url() -> NetworkError:
+    return NetworkError("bad_url", "The URL is not valid.")
+
+
 def explain(error: BaseException) -> NetworkError:
     """The cause beneath the layers in which urllib3 and requests wrap it."""
     for cause in _causes(error):
-        if isinstance(cause, NetworkError):
-            return cause
+        if isinstance(cause, LocationValueError):
+            return invalid_url()
         if isinstance(cause, TimeoutError | PoolTimeoutError):
             return timed_out()
         if isinstance(cause, ssl.SSLCertVerificationError):
@@ -44,7 +49,7 @@ def explain(error: BaseException) -> NetworkError:
             break
         if isinstance(cause, ssl.SSLError):
             return NetworkError("tls", "No secure connection could be agreed with the server.")
-        if isinstance(cause, HTTPException):
+        if isinstance(cause, HTTPException | InvalidHeader):
             return NetworkError("connection", "The server's answer is not valid HTTP.")
     return NetworkError("connection", "The server closed the connection without an answer.", transient=True)
 
@@ -52,4 +57,5 @@ def explain(error: BaseException) -> NetworkError:
 def _causes(error: BaseException | None) -> Iterator[BaseException]:
     while error is not None:
         yield error
-        error = error.__cause__ or error.__context__
+        wrapped = (argument for argument in error.args if isinstance(argument, BaseException))
+        error = next(wrapped, None) or error.__cause__ or error.__context__

@@ -5,8 +5,9 @@ from http.client import BadStatusLine, HTTPResponse, LineTooLong, RemoteDisconne
 from io import BufferedReader, BytesIO
 
 _MAX_HEAD_BYTES = 256 * 1024  # as in Chromium
-_MAX_KEPT_HEADERS = 99  # http.client refuses more
+_MAX_KEPT_HEADERS = 90  # http.client refuses 100
 _INTERIM = re.compile(rb"HTTP/\S+\s+1\d\d")
+_FOLD = re.compile(rb"\r?\n[ \t]+")
 _WANTED = re.compile(
     rb"(age|cache-control|connection|content-(?:encoding|length|type)|date|expires|location|pragma|refresh"
     rb"|retry-after|set-cookie|transfer-encoding|vary)[ \t]*:(.*)",
@@ -39,21 +40,18 @@ def _final_head(stream: BufferedReader) -> bytes:
             raise LineTooLong("head")
         if not line.strip(b"\r\n"):
             if lines and not _INTERIM.match(lines[0]):
-                return _with_wanted_headers(lines)
+                return _with_wanted_headers(b"".join(lines))
             lines = []
         elif not lines and not line.startswith(b"HTTP/"):
             raise BadStatusLine("")
-        elif line[0] in b" \t":
-            lines[-1] += b" " + line.strip()
         else:
-            lines.append(line.strip().replace(b"\r", b" "))
+            lines.append(line)
     raise RemoteDisconnected("the head has no end")
 
 
-def _with_wanted_headers(lines: list[bytes]) -> bytes:
-    # A repeated line says nothing new, and a repeated Content-Encoding would read as two layers.
-    headers = [
-        b":".join(match.groups()) for line in dict.fromkeys(lines[1:]) if (match := _WANTED.match(line))
-    ]
+def _with_wanted_headers(head: bytes) -> bytes:
+    status, *lines = (line.strip().replace(b"\r", b" ") for line in _FOLD.sub(b" ", head).split(b"\n"))
+    # A repeated line says nothing new, and a repeated Transfer-Encoding would not be understood.
+    headers = [b":".join(match.groups()) for line in dict.fromkeys(lines) if (match := _WANTED.match(line))]
     headers.sort(key=lambda header: header.lower().startswith(b"set-cookie"))
-    return b"\r\n".join([lines[0], *headers[:_MAX_KEPT_HEADERS], b"", b""])
+    return b"\r\n".join([status, *headers[:_MAX_KEPT_HEADERS], b"", b""])

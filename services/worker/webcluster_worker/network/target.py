@@ -9,7 +9,7 @@ from ada_url import join_url, normalize_url
 
 from webcluster.limits import MAX_URL_LENGTH
 from webcluster.urls import with_scheme
-from webcluster_worker.network.errors import NetworkError
+from webcluster_worker.network.errors import NetworkError, invalid_url
 
 _NORMAL_FORM = re.compile(
     r"(?P<scheme>https?)://(?:(?P<credentials>[^/@]*)@)?"
@@ -40,7 +40,7 @@ class Target:
         try:
             normal = join_url(base, url) if base else normalize_url(with_scheme(url))
         except ValueError:
-            raise NetworkError("bad_url", "The URL is not valid.") from None
+            raise invalid_url() from None
         parts = _NORMAL_FORM.match(normal)
         if not parts:
             raise NetworkError("bad_url", "Only http and https URLs are fetched.")

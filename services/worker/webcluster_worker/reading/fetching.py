@@ -1,13 +1,14 @@
 """Makes one request for a page, and says what came of it."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from http import HTTPStatus
 from urllib.parse import quote
 
 from requests import Response
-from urllib3.exceptions import ProtocolError, SSLError
+from urllib3.exceptions import HTTPError
 
 from webcluster_worker.network.client import Client
+from webcluster_worker.network.errors import NetworkError
 from webcluster_worker.reading import caching
 from webcluster_worker.reading.formats import NOT_A_PAGE, SNIFFED_BYTES, Format, parse_refresh, sniff
 from webcluster_worker.reading.outcomes import MAX_BODY_BYTES, TOO_LARGE, Unread
@@ -15,7 +16,7 @@ from webcluster_worker.reading.parsers import Body
 from webcluster_worker.reading.unpacking import ACCEPT_ENCODING, GZIP_MAGIC
 from webcluster_worker.reading.visits import Redirect, Refusal, Visit
 
-RATE_LIMITED = Unread("rate_limited", "The site is limiting requests (HTTP 429); try again later.")
+_RATE_LIMITED = Unread("rate_limited", "The site is limiting requests (HTTP 429); try again later.")
 
 _HEADERS = {
     "Accept": "text/html,application/xhtml+xml,application/pdf;q=0.9,text/plain;q=0.8,*/*;q=0.5",
@@ -34,10 +35,8 @@ def fetch(
     """Raises NetworkError. `make_room` is told the body's size as it grows, and may block."""
     with client.exchange(visit.target, _HEADERS, visit.deadline, cookies=visit.cookies) as response:
         status = response.status_code
-        if status == HTTPStatus.TOO_MANY_REQUESTS:
-            return Refusal(RATE_LIMITED, caching.retry_after(response.headers))
-        if status in _OVERLOADED:
-            return Refusal(_http_error(status), caching.retry_after(response.headers))
+        if refusal := refusal_in(response):
+            return refusal
         location = redirect_location(response) or _refresh_location(response, visit)
         if location is None and not 200 <= status < 300:
             return _http_error(status)
@@ -45,6 +44,14 @@ def fetch(
         if location is not None:
             return Redirect(location)
         return _download(response, visit, make_room)
+
+
+def refusal_in(response: Response) -> Refusal | None:
+    status = response.status_code
+    if status != HTTPStatus.TOO_MANY_REQUESTS and status not in _OVERLOADED:
+        return None
+    outcome = _http_error(status) if status in _OVERLOADED else _RATE_LIMITED
+    return Refusal(outcome, caching.retry_after(response.headers))
 
 
 def redirect_location(response: Response) -> str | None:
@@ -55,7 +62,7 @@ def redirect_location(response: Response) -> str | None:
 
 def _refresh_location(response: Response, visit: Visit) -> str | None:
     refresh = parse_refresh(_as_sent(response.headers.get("Refresh", "")))
-    return refresh.location if refresh and refresh.at_once and visit.leads_away(refresh.location) else None
+    return refresh.location if refresh and refresh.is_prompt and visit.leads_away(refresh.location) else None
 
 
 def _as_sent(location: str) -> str:
@@ -70,24 +77,36 @@ def _http_error(status: int) -> Unread:
 def _download(response: Response, visit: Visit, make_room: Callable[[int], None]) -> Body | Unread:
     if (response.raw.length_remaining or 0) > MAX_BODY_BYTES:
         return TOO_LARGE
-    headers = response.headers
     data = bytearray()
-    body = Body(data, headers.get("Content-Type"), headers.get("Content-Encoding", ""))
+    body = Body(data, response.headers.get("Content-Type"), response.headers.get("Content-Encoding", ""))
     try:
-        while chunk := response.raw.read1(_CHUNK_BYTES, decode_content=False):
-            visit.deadline.remaining()
+        for chunk in _chunks(response, visit):
             data += chunk
             if len(data) - len(chunk) < SNIFFED_BYTES <= len(data) and _is_surely_no_page(body):
                 return NOT_A_PAGE
             if len(data) > MAX_BODY_BYTES:
                 return TOO_LARGE
             make_room(len(data))
-    except (ProtocolError, SSLError):
-        if not data or not visit.retried:
-            raise ConnectionResetError from None
-        visit.fresh_for = 0  # it broke off twice; a browser would show what there is
-    visit.deadline.remaining()  # a socket that the deadline has shut looks like the body's end
+    except NetworkError:
+        data.clear()  # the traceback would keep it until the next garbage collection
+        raise
     return body
+
+
+def _chunks(response: Response, visit: Visit) -> Iterator[bytes]:
+    broke_off = False
+    try:
+        while not visit.deadline.expired and (
+            chunk := response.raw.read1(_CHUNK_BYTES, decode_content=False)
+        ):
+            yield chunk
+    except HTTPError:
+        broke_off = True
+    visit.deadline.remaining()  # a socket that the deadline has shut looks like the body's end
+    if broke_off and not visit.retried:
+        raise NetworkError("connection", "The connection broke before the page's end.", transient=True)
+    if broke_off:
+        visit.fresh_for = 0  # a browser would show what there is, but would not keep it
 
 
 def _is_surely_no_page(body: Body) -> bool:

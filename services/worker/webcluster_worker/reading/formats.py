@@ -10,6 +10,7 @@ from webcluster_worker.reading.outcomes import Unread
 NOT_A_PAGE = Unread("unsupported", "The URL leads to a file that is not HTML, PDF or plain text.")
 
 SNIFFED_BYTES = 1024
+_PROMPT_SECONDS = 5
 _STARTS_AS_HTML = re.compile(
     rb"\s*(?:<\?xml[^>]*>\s*)?<(?:!--|(?:!doctype\s+html|html|head|body|title|meta|script|h1|div|p|table)[\s>])",
     re.IGNORECASE,
@@ -50,11 +51,16 @@ def sniff(body: bytes, content_type: str | None) -> Format:
 
 class Refresh(NamedTuple):
     location: str
-    at_once: bool  # before anybody could read the page
+    seconds: int
+
+    @property
+    def is_prompt(self) -> bool:
+        """It comes before anybody could read the page."""
+        return self.seconds <= _PROMPT_SECONDS
 
 
 def parse_refresh(value: str) -> Refresh | None:
     """A Refresh header or meta tag, if it names a place to go."""
     match = _REFRESH.match(value)
     location = match and (match[2] or match[3] or match[4] or "").strip()
-    return Refresh(location, int(match[1]) <= 1) if match and location else None
+    return Refresh(location, int(match[1])) if match and location else None

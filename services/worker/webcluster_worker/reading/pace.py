@@ -3,7 +3,7 @@
 # A site that wants a longer rest is left for the user to retry.
 MAX_WAIT_SECONDS = 120.0
 _MAX_REMEMBERED_SECONDS = 3600.0
-_FIRST_PAUSE_SECONDS = 0.25
+FIRST_PAUSE_SECONDS = 0.25
 _FIRST_GAP_SECONDS = 0.002
 # A refusal doubles the gap between requests, and some 140 answers halve it again.
 _GAP_DECAY = 0.995
@@ -16,7 +16,7 @@ class Pace:
 
     def __init__(self) -> None:
         self.next_start = 0.0
-        self.least_gap = 0.0  # robots.txt's Crawl-delay
+        self.crawl_delay = 0.0  # from robots.txt
         self._gap = 0.0
         self._paused_at = -1.0
         self._answers = 0
@@ -27,7 +27,7 @@ class Pace:
         self._worth_waiting = True
 
     def note_start(self, now: float) -> None:
-        self.next_start = now + max(self._gap, self.least_gap)
+        self.next_start = now + max(self._gap, self.crawl_delay)
 
     def note_answer(self) -> None:
         self._answers += 1
@@ -42,7 +42,7 @@ class Pace:
         self.next_start = max(self.next_start, now + asked)
         # Requests that were under way together are refused together, and count as one refusal.
         if started > self._paused_at:
-            pause = max(asked, _FIRST_PAUSE_SECONDS * 2**self._pauses)
+            pause = max(asked, FIRST_PAUSE_SECONDS * 2**self._pauses)
             self._worth_waiting = (
                 self._pauses < _PAUSES_ALWAYS_TRIED or self._waited + pause <= self._patience(waiting)
             )

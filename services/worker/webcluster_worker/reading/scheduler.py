@@ -16,6 +16,7 @@ MAX_UNTAKEN = 300
 _MAX_UNPARSED = 64
 # A reading holds at most this many connections for each one left free, so a newcomer finds some.
 _HELD_PER_FREE = 3
+_BRIEF_PAUSE_SECONDS = 0.2
 _MAX_REFUSALS = 12
 _MAX_BARE_REFUSALS = 3
 _TIMEOUTS_BEFORE_GIVING_UP = 30
@@ -77,7 +78,7 @@ class Turn:
     lane: Lane
     item: Waiting
     started: float
-    gap: float  # the Crawl-delay that was known, and so kept, when it started
+    crawl_delay: float  # the one that was known, and so kept, when it started
 
 
 class Scheduler:
@@ -111,7 +112,7 @@ class Scheduler:
         """Also drops what would have to sit out a site's pause."""
         batch.starting = False
         for lane in list(batch.lanes.values()):
-            is_open = lane.site.pace.next_start <= now
+            is_open = lane.site.pace.next_start < now + _BRIEF_PAUSE_SECONDS
             self._keep_only(lane, [item for item in lane.waiting if is_open and isinstance(item, Visit)], now)
 
     def close(self, batch: Batch, now: float) -> None:
@@ -199,7 +200,7 @@ class Scheduler:
             holder.requesting += 1
         lane.batch.last_turn = next(self._serial)
         lane.site.pace.note_start(now)
-        turn = Turn(lane, lane.waiting.pop(), now, lane.site.pace.least_gap)
+        turn = Turn(lane, lane.waiting.pop(), now, lane.site.pace.crawl_delay)
         self._make_ready(lane, first=False)
         return turn
 

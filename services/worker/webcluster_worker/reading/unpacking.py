@@ -2,7 +2,6 @@
 
 import brotli
 from isal import isal_zlib  # twice as fast as zlib
-from isal.igzip_lib import IsalError
 
 from webcluster_worker.reading.outcomes import MAX_BODY_BYTES
 
@@ -41,7 +40,7 @@ def _inflate(packed: bytes, container: int) -> bytes:
             packed = inflater.unused_data
             if not packed.startswith(GZIP_MAGIC):  # else another member follows
                 break
-    except IsalError:
+    except isal_zlib.error:  # type: ignore[misc]  # its stub calls the class an instance
         pass
     return plain
 

@@ -3,7 +3,8 @@
 from w3lib.encoding import html_to_unicode
 
 from webcluster_worker.reading.extract.markup import read_html
-from webcluster_worker.reading.extract.tidying import NO_TEXT, tidy_page
+from webcluster_worker.reading.extract.stand_ins import vetted
+from webcluster_worker.reading.extract.tidying import page_of_text
 from webcluster_worker.reading.formats import NOT_A_PAGE, Format, sniff
 from webcluster_worker.reading.outcomes import Parsed
 
@@ -18,7 +19,6 @@ def extract_page(body: bytes, content_type: str | None) -> Parsed:
 
             return read_pdf(body)
         case Format.TEXT:
-            page = tidy_page("", "", html_to_unicode(content_type, body)[1])
-            return page if page.text else NO_TEXT
+            return vetted(page_of_text(html_to_unicode(content_type, body)[1]))
         case Format.OTHER:
             return NOT_A_PAGE

@@ -7,14 +7,13 @@ import pypdfium2
 from pypdfium2.raw import FPDF_ERR_PASSWORD, FPDF_ERR_SECURITY
 
 from webcluster.limits import MAX_TEXT_LENGTH
-from webcluster_worker.reading.extract.tidying import lines_of, tidy_page
+from webcluster_worker.reading.extract.tidying import page_of_text
 from webcluster_worker.reading.outcomes import Outcome, Unread
 
 MAX_PAGES = 30
-_MAX_HEADING_LENGTH = 200
 # What the program that made the file put there, not its author.
 _NOT_A_TITLE = re.compile(
-    r"(?:untitled.*|microsoft \w+ - .*|.*\.(?:docx?|pdf|dvi|tex|indd|pptx?))?", re.IGNORECASE
+    r"untitled.*|microsoft \w+ - .*|.*\.(?:docx?|pdf|dvi|tex|indd|pptx?)", re.IGNORECASE
 )
 
 
@@ -27,11 +26,8 @@ def read_pdf(body: bytes) -> Outcome:
         if error.err_code in (FPDF_ERR_PASSWORD, FPDF_ERR_SECURITY):
             return Unread("unsupported", "The PDF needs a password.")
         return Unread("unreadable", "The PDF is damaged.")
-    if not (lines := lines_of(text)):
-        return Unread("no_text", "The PDF has no text; it may be a scan.")
-    if _NOT_A_TITLE.fullmatch(title.strip()):
-        title = lines[0][:_MAX_HEADING_LENGTH]
-    return tidy_page(title, subject, text)
+    page = page_of_text(text, "" if _NOT_A_TITLE.fullmatch(title.strip()) else title, subject)
+    return page if page.text else Unread("no_text", "The PDF has no text; it may be a scan.")
 
 
 def _leading_text(document: pypdfium2.PdfDocument) -> str:

@@ -5,12 +5,13 @@ be read, so a title has to be the notice itself, and wording counts only on a ne
 """
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
-from webcluster_worker.reading.outcomes import Page, Unread
+from webcluster_worker.reading.outcomes import Outcome, Page, Unread
 
 _MAX_LENGTH_BY_TITLE = 2_000
 _MAX_LENGTH_BY_WORDING = 500
+_MAX_PLEA_LENGTH = 300
 _TITLE_PARTS = re.compile(r"\s[-–—·•»:]+\s|\|")
 _PUNCTUATION = re.compile(r"[\W_]+")
 
@@ -37,7 +38,8 @@ _ERROR_NAMES = "|".join(
         r"(?:service|site) (?:temporarily )?unavailable|something went wrong|an error (?:has )?occurred",
         r"(?:site |website )?(?:is )?(?:under|down for) maintenance|account (?:has been )?suspended",
         r"database error|error establishing a database connection|runtime error",
-        r"seite (?:wurde )?nicht gefunden|page (?:non trouvée|introuvable)|pagina (?:non trovata|niet gevonden)",
+        r"seite (?:wurde )?nicht gefunden|page (?:non trouvée|introuvable)",
+        r"pagina (?:non trovata|niet gevonden)",
         r"página (?:no|não) encontrada|страница не найдена|sayfa bulunamadı",
         r"ページが見つかりません\w*|页面不存在|页面未找到|找不到(?:网页|页面|網頁)|페이지를 찾을 수 없습니다",
     ]
@@ -50,15 +52,15 @@ _STAND_INS = [
     _StandIn(
         Unread("bot_wall", "The site answered with a check for bots instead of the page."),
         titles=_any_of(
-            rf"{_PREFIX}(?:access (?:to this page has been )?denied|forbidden|too many requests)",
+            rf"{_PREFIX}(?:access (?:to this page has been )?denied|too many requests)|403 forbidden",
             r"just a moment|one moment please|attention required|pardon our interruption|ddos guard",
             r"(?:robot|bot|security|browser) (?:check|checkpoint|verification)|verification required",
-            r"human verification|are you (?:a )?(?:robot|human)|captcha|checking your browser.*",
+            r"human verification|are you (?:a )?(?:robot|human)|checking your browser.*",
             r"(?:please )?verify (?:that )?you are (?:a )?human|making sure you re not a bot",
             r"request (?:rejected|blocked)|(?:sorry )?you have been blocked|client challenge",
         ),
         wording=_any_of(
-            r"(?:verify|verifying|confirm|prove|make sure) (?:that )?you a?re (?:(?:a )?human|not a (?:ro)?bot)",
+            r"(?:verify|verifying|confirm|prove|sure) (?:that )?you a?re (?:(?:a )?human|not a (?:ro)?bot)",
             r"checking (?:your browser|if the site connection is secure)|unusual traffic from your",
             r"enable javascript and cookies to continue|enable js and disable any ad blocker",
             r"complete the (?:security check|captcha)|incapsula incident id|cloudflare ray id",
@@ -86,10 +88,12 @@ _STAND_INS = [
             r"(?:please )?(?:log|sign) ?in(?: required| to continue)?|before you continue(?: to \w+)?"
         ),
         wording=_any_of(
-            r"(?:log|sign) ?in to (?:continue|view this)|you must be (?:logged|signed) in to view"
+            r"^.{0,100}(?:log|sign) ?in to (?:continue|view this)",
+            r"you must be (?:logged|signed) in to view",
         ),
     ),
 ]
+_NO_TEXT = Unread("no_text", "The page has no text.")
 _NEEDS_SCRIPTS = Unread("no_text", "The page shows its text only by running scripts.")
 _ASKS_FOR_SCRIPTS = _any_of(
     r"(?:enable|turn on|requires?) javascript|javascript (?:is (?:required|disabled|not available)|enabled)",
@@ -97,9 +101,10 @@ _ASKS_FOR_SCRIPTS = _any_of(
 )
 
 
-def stand_in_for_a_page(page: Page, headline: str) -> Unread | None:
+def vetted(page: Page, headline: str = "") -> Outcome:
+    """The page, unless it is empty or only stands in for one."""
     if len(page.text) > _MAX_LENGTH_BY_TITLE:
-        return None
+        return page
     titles = [_words(part) for part in (page.title, *_TITLE_PARTS.split(page.title))]
     # The first heading of a longer page is often that of a login box or a widget.
     is_bare = len(page.text) <= _MAX_LENGTH_BY_WORDING
@@ -109,7 +114,9 @@ def stand_in_for_a_page(page: Page, headline: str) -> Unread | None:
     for stand_in in _STAND_INS:
         if any(map(stand_in.titles.fullmatch, titles)) or stand_in.wording.search(wording):
             return stand_in.outcome
-    return _NEEDS_SCRIPTS if _ASKS_FOR_SCRIPTS.search(wording) else None
+    if len(wording) <= _MAX_PLEA_LENGTH and _ASKS_FOR_SCRIPTS.search(wording):
+        return replace(page, text="") if page.description else _NEEDS_SCRIPTS
+    return page if page.text or page.description else _NO_TEXT
 
 
 def _words(text: str) -> str:

@@ -2,10 +2,9 @@
 
 from webcluster.cleaning import storable
 from webcluster.limits import MAX_TEXT_LENGTH, MAX_TITLE_LENGTH
-from webcluster_worker.reading.outcomes import Page, Unread
+from webcluster_worker.reading.outcomes import Page
 
-NO_TEXT = Unread("no_text", "The page has no text.")
-
+_MAX_HEADING_LENGTH = 200
 # Enough to fill the stored length even when most of it is white space or navigation.
 _MAX_RAW_LENGTH = 50 * MAX_TEXT_LENGTH
 
@@ -25,5 +24,8 @@ def joined(lines: list[str]) -> str:
     return "\n".join(lines)[:MAX_TEXT_LENGTH].rstrip()
 
 
-def tidy_page(title: str, description: str, text: str) -> Page:
-    return Page(one_line(title), one_line(description), joined(lines_of(text)))
+def page_of_text(text: str, title: str = "", description: str = "") -> Page:
+    """For formats without markup, where a short first line is the best guess at a title."""
+    lines = lines_of(text)
+    heading = lines[0] if lines and len(lines[0]) <= _MAX_HEADING_LENGTH else ""
+    return Page(one_line(title) or heading, one_line(description), joined(lines))

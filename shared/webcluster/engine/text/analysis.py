@@ -1,56 +1,149 @@
-"""Turns documents into a corpus."""
+"""Turns documents into a corpus, stage by stage."""
 
-import re
 from collections import Counter
 from collections.abc import Sequence
 
 import numpy as np
-import Stemmer
-import stopwordsiso
-from scipy.sparse import csr_array
+from numpy.typing import NDArray
+from scipy.sparse import csr_array, vstack
 
-from webcluster.engine.text.corpus import Corpus
-from webcluster.engine.text.language import detect_language
-from webcluster.engine.types import Document
-from webcluster.parameters import Parameters
+from webcluster.engine.text.boilerplate import without_boilerplate
+from webcluster.engine.text.corpus import Corpus, Role
+from webcluster.engine.text.duplicates import fold_near_copies, fold_repeats
+from webcluster.engine.text.language import commonest, detect_languages
+from webcluster.engine.text.matching import ABSENT, find_phrases, phrase_terms
+from webcluster.engine.text.sites import without_site_names
+from webcluster.engine.text.vocabulary import build_vocabulary
+from webcluster.engine.text.words import Gap, Words, split_words
+from webcluster.engine.types import Document, Integers
+from webcluster.limits import MAX_TEXT_LENGTH
+from webcluster.parameters import Parameters, choose_method
+
+_LEAD = 2500  # characters: a page has shown its subject by then
+_JOB_CHARACTERS = 100_000_000  # bounds the memory of the largest jobs
+_BATCH_ROWS = 4096
 
 
 def analyse(documents: Sequence[Document], parameters: Parameters) -> Corpus:
-    keys = [(d.title, d.text) for d in documents]
-    row_of = {key: row for row, key in enumerate(sorted(set(keys)))}
-    rows = np.array([row_of[key] for key in keys], dtype=np.intp)
-    positions = np.unique(rows, return_index=True)[1]
-    kept = [documents[p] for p in positions]
-    found = [parameters.language or detect_language(f"{d.title} {d.text}") for d in kept]
-    language = next((code for code, _ in Counter(filter(None, found)).most_common(1)), None)
-    code = language or "en"
-    stem = Stemmer.Stemmer(code).stemWord if code in Stemmer.algorithms(True) + ["en", "tr"] else str
-    words = re.compile(r"\w+").findall
-    texts = [words(f"{d.title} {d.text[:3000]}") for d in kept]
-    ids: dict[str, int] = {}
-    spellings: dict[int, str] = {}
-    term_of = {}
-    for word, _ in Counter(word for text in texts for word in text).most_common():
-        term_of[word] = ids.setdefault(stem(word.lower()), len(ids))
-        spellings.setdefault(term_of[word], word)
-    stops = stopwordsiso.stopwords(code)
-    query = {stem(word.lower()) for word in words(parameters.query or "")}
-    tokens = np.array([term_of[word] for text in texts for word in text], dtype=np.int32)
-    offsets = np.cumsum([0, *map(len, texts)])
-    counts = csr_array((np.ones(len(tokens), np.float32), tokens, offsets), (len(kept), len(ids)), copy=True)
-    counts.sum_duplicates()
+    sources, rows = fold_repeats(documents)
+    cleaned = without_boilerplate([documents[position] for position in sources.tolist()], parameters.query)
+    cleaned = without_site_names(cleaned, parameters.query)
+    words, kept, row_of_cleaned = _distinct_words(cleaned, _reading_limit(parameters, len(cleaned)))
+    cleaned, sources, rows = [cleaned[row] for row in kept.tolist()], sources[kept], row_of_cleaned[rows]
+
+    languages = _languages(cleaned, parameters)
+    spoken = [language for language, _ in Counter(languages).most_common()]
+    uses, language_of_form = _form_languages(words, [spoken.index(code) for code in languages], len(spoken))
+    vocabulary = build_vocabulary(words.forms, uses, spoken, language_of_form)
+    term_ids, roles = vocabulary.term_ids, vocabulary.roles
+
+    query = phrase_terms([parameters.query or ""], spoken, term_ids)
+    is_query = np.zeros(len(term_ids), np.bool_)
+    is_query[[term for terms in query for term in terms if term != ABSENT]] = True
+    unwanted = {
+        terms for terms in phrase_terms(parameters.stop_words, spoken, term_ids) if ABSENT not in terms
+    }
+    roles[[terms[0] for terms in unwanted if len(terms) == 1]] = Role.NONE
+    if phrases := {terms for terms in unwanted if len(terms) > 1}:
+        # A stop phrase is dropped where it stands, since its words still count elsewhere.
+        words = _without(words, find_phrases(vocabulary.term_of_form[words.ids], words.gaps, phrases))
+
+    tokens, offsets = vocabulary.term_of_form[words.ids], _offsets(words)
+    is_short = np.fromiter(map(len, term_ids), np.intp) < 3
     return Corpus(
-        documents=kept,
-        positions=positions,
+        documents=cleaned,
+        positions=np.unique(rows, return_index=True)[1],
+        sources=sources,
         rows=rows,
-        language=language,
-        languages=[code or language for code in found],
-        terms=list(ids),
-        spellings=list(spellings.values()),
-        is_stop=np.array([word.lower() in stops or word.isdigit() for word in spellings.values()], bool),
-        is_query=np.array([term in query for term in ids], bool),
+        language=commonest(languages),
+        languages=languages,
+        terms=list(term_ids),
+        term_ids=term_ids,
+        spellings=vocabulary.spellings,
+        is_stop=(roles >= Role.CONNECTOR) | ((roles == Role.DETAIL) & is_short),
+        is_query=is_query,
+        roles=roles,
         tokens=tokens,
         offsets=offsets,
-        title_lengths=np.array([len(words(d.title)) for d in kept], np.intp),
-        counts=counts,
+        title_lengths=words.lengths[::2],
+        counts=_counts(tokens, offsets, len(term_ids)),
+        forms=words.forms,
+        token_forms=words.ids,
+        gaps=words.gaps,
     )
+
+
+def _reading_limit(parameters: Parameters, document_count: int) -> int:
+    """How many characters of each text to read. Features that measure distances to the query need all."""
+    needs_all = choose_method(parameters, 0).features not in ("auto", "semantic", "lexical")
+    return min(MAX_TEXT_LENGTH if needs_all else _LEAD, _JOB_CHARACTERS // max(document_count, 1))
+
+
+def _distinct_words(documents: Sequence[Document], limit: int) -> tuple[Words, Integers, Integers]:
+    """The words of titles and texts in turn, without near copies; the rows kept; and each document's."""
+    cuts = [_cut(document.text, limit) for document in documents]
+    words = split_words(
+        part
+        for document, cut in zip(documents, cuts, strict=True)
+        for part in (document.title, document.text[:cut])
+    )
+    first_form: dict[str, int] = {}
+    caseless = np.array([first_form.setdefault(w.lower(), n) for n, w in enumerate(words.forms)], np.int32)
+    kept, rows = fold_near_copies(
+        caseless[words.ids], _offsets(words), lambda row: documents[row].text[cuts[row] :]
+    )
+    if len(kept) < len(documents):
+        is_kept = np.zeros(len(documents), np.bool_)
+        is_kept[kept] = True
+        stays = np.repeat(is_kept, np.diff(_offsets(words)))
+        words = Words(words.forms, words.ids[stays], words.gaps[stays], words.lengths[np.repeat(is_kept, 2)])
+    return words, kept, rows
+
+
+def _cut(text: str, limit: int) -> int:
+    """Where to stop reading, so that no word is cut in two."""
+    space = text.rfind(" ", limit // 2, limit + 1) if len(text) > limit else -1
+    return space if space > 0 else limit
+
+
+def _offsets(words: Words) -> Integers:
+    return np.concatenate([[0], np.cumsum(words.lengths)[1::2]]).astype(np.intp)
+
+
+def _languages(documents: Sequence[Document], parameters: Parameters) -> list[str | None]:
+    if parameters.language:
+        return [parameters.language.lower().replace("_", "-").partition("-")[0]] * len(documents)
+    return detect_languages([f"{document.title[:100]} {document.text[:300]}" for document in documents])
+
+
+def _form_languages(words: Words, language_of_row: list[int], count: int) -> tuple[Integers, Integers]:
+    """How often each form is used, and the language that uses it most: a word has one stem in a job."""
+    of_token = np.repeat(np.array(language_of_row, np.uint8), np.diff(_offsets(words)))
+    total, most, winner = np.zeros((3, len(words.forms)), np.intp)
+    for language in range(count):
+        uses = np.zeros_like(total)
+        np.add.at(uses, words.ids[of_token == language], 1)
+        winner[uses > most] = language
+        most = np.maximum(most, uses)
+        total += uses
+    return total, winner
+
+
+def _without(words: Words, unwanted: NDArray[np.bool_]) -> Words:
+    gaps = words.gaps.copy()
+    gaps[1:][unwanted[:-1]] = Gap.BREAK
+    texts = np.searchsorted(np.cumsum(words.lengths), np.flatnonzero(unwanted), side="right")
+    lengths = words.lengths - np.bincount(texts, minlength=len(words.lengths))
+    return Words(words.forms, words.ids[~unwanted], gaps[~unwanted], lengths)
+
+
+def _counts(tokens: NDArray[np.int32], offsets: Integers, term_count: int) -> csr_array:
+    batches = []
+    for first in range(0, max(len(offsets) - 1, 1), _BATCH_ROWS):
+        bounds = offsets[first : first + _BATCH_ROWS + 1]
+        terms = tokens[bounds[0] : bounds[-1]].copy()
+        starts = (bounds - bounds[0]).astype(np.int32)
+        batch = csr_array((np.ones(len(terms), np.float32), terms, starts), (len(bounds) - 1, term_count))
+        batch.sum_duplicates()
+        batches.append(batch)
+    return batches[0] if len(batches) == 1 else vstack(batches, format="csr")

@@ -13,6 +13,7 @@ Status = Literal["queued", "running", "succeeded", "failed", "cancelled"]
 JobKind = Literal["cluster", "retry", "gather", "assign"]
 FetchPolicy = Literal["missing", "always", "never"]
 DocumentField = Literal["id", "url", "title", "snippet", "text"]
+STORED = "stored"  # the backend that searches the owner's own documents
 UNFINISHED: tuple[Status, ...] = ("queued", "running")
 
 Text = Annotated[str, Storable]
@@ -201,6 +202,15 @@ class VectorPage(BaseModel):
     total: int
     features: str | None
     vectors: list[Vector]
+
+
+class BackendName(BaseModel):
+    name: str
+    kind: str
+
+
+class BackendList(BaseModel):
+    backends: list[BackendName]
 
 
 class Problem(BaseModel):

@@ -14,6 +14,10 @@ IN_PROCESS_BROKER = "memory://"
 DEFAULT_OWNER = "default"
 
 
+class SettingsError(Exception):
+    """The service can't start as it is set up. The message gives the remedy, and never a secret."""
+
+
 class Settings(BaseSettings):
     model_config = SettingsConfigDict(
         env_prefix="WEBCLUSTER_", env_ignore_empty=True, frozen=True, hide_input_in_errors=True

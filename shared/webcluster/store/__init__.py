@@ -1,0 +1,1 @@
+"""The SQL schema and every query. SQL is the truth about jobs; the broker only wakes workers."""

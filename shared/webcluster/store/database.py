@@ -1,0 +1,139 @@
+"""Connections and transactions, on SQLite or PostgreSQL."""
+
+import hashlib
+import sqlite3
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager, nullcontext
+from typing import Any, TypeVar
+
+from sqlalchemy import URL, Connection, Row, Table, create_engine, event, func, make_url, select
+from sqlalchemy.dialects import postgresql, sqlite
+from sqlalchemy.exc import ArgumentError, InterfaceError, OperationalError
+from sqlalchemy.exc import TimeoutError as PoolTimeout
+
+from webcluster.settings import Settings, SettingsError
+
+T = TypeVar("T")
+Record = Row[*tuple[Any, ...]]
+
+# What a database that is down, restarting or overloaded raises.
+UNAVAILABLE = (OperationalError, InterfaceError, PoolTimeout)
+# Rows in one statement; far below either database's limit on parameters.
+BATCH = 2000
+
+_ENDED_CHANNEL = "webcluster_job_ended"
+
+
+class Database:
+    def __init__(self, settings: Settings) -> None:
+        url = _database_url(settings)
+        self.is_sqlite = url.get_backend_name() == "sqlite"
+        self.engine = create_engine(
+            url,
+            hide_parameters=True,  # users' text must not reach the log through an exception
+            pool_size=10,
+            max_overflow=10,
+            pool_use_lifo=True,
+            pool_pre_ping=not self.is_sqlite,
+            connect_args={"timeout": 60, "isolation_level": None} if self.is_sqlite else _POSTGRES_TIMEOUTS,
+        )
+        self._reader = (
+            self.engine if self.is_sqlite else self.engine.execution_options(isolation_level="AUTOCOMMIT")
+        )
+        # SQLite has one writer. Its own way of waiting is to sleep and try again; a lock hands over at once.
+        self._writer: AbstractContextManager[Any] = threading.Lock() if self.is_sqlite else nullcontext()
+        self.on_job_ended: list[Callable[[str], None]] = []
+        if self.is_sqlite:
+            event.listen(self.engine, "connect", _configure_sqlite)
+
+    def read(self) -> Connection:
+        """A connection on which each statement sees what is committed."""
+        return self._reader.connect()
+
+    @contextmanager
+    def write(self) -> Iterator[Connection]:
+        """A transaction. Take a job's row lock before touching its tasks, or two of them may deadlock."""
+        with self._writer, self.engine.begin() as connection:
+            if self.is_sqlite:
+                connection.exec_driver_sql("BEGIN IMMEDIATE")
+            ended = connection.info["ended"] = []
+            yield connection
+        for job_id in ended:
+            for listener in self.on_job_ended:
+                listener(job_id)
+
+    def endings_elsewhere(self, seconds: float) -> Iterator[str | None]:
+        """Ids of jobs that other processes end, with a None every `seconds`. PostgreSQL only."""
+        with self.read() as connection:
+            driver: Any = connection.connection.driver_connection
+            connection.exec_driver_sql(f"LISTEN {_ENDED_CHANNEL}")
+            connection.detach()  # a listening connection must not return to the pool
+            while True:
+                yield None
+                for notice in driver.notifies(timeout=seconds):
+                    yield notice.payload
+
+    def scrub(self) -> None:
+        """Drops the copies of erased rows that SQLite's write-ahead log still holds."""
+        if self.is_sqlite:
+            with self._writer, self.read() as connection:
+                connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)")
+
+    def close(self) -> None:
+        self.engine.dispose()
+
+
+def announce_end(connection: Connection, job_id: str) -> None:
+    """Tells those who wait for the job, once the transaction commits."""
+    connection.info["ended"].append(job_id)
+    if connection.dialect.name == "postgresql":
+        connection.execute(select(func.pg_notify(_ENDED_CHANNEL, job_id)))
+
+
+def upsert(connection: Connection, table: Table) -> sqlite.Insert | postgresql.Insert:
+    """An INSERT that takes an ON CONFLICT clause."""
+    return sqlite.insert(table) if connection.dialect.name == "sqlite" else postgresql.insert(table)
+
+
+def batches(items: Sequence[T], size: int = BATCH) -> Iterator[Sequence[T]]:
+    return (items[start : start + size] for start in range(0, len(items), size))
+
+
+def digest(*parts: str) -> bytes:
+    """A key of fixed size for text of any length."""
+    return hashlib.blake2b("\0".join(parts).encode(), digest_size=16).digest()
+
+
+# Without these, a server that vanishes leaves its clients waiting for as long as TCP does.
+_POSTGRES_TIMEOUTS = {
+    "connect_timeout": 3,
+    "keepalives_idle": 10,
+    "keepalives_interval": 5,
+    "keepalives_count": 3,
+}
+
+
+def _database_url(settings: Settings) -> URL:
+    if settings.database_url is None:
+        settings.data_dir.mkdir(parents=True, exist_ok=True, mode=0o700)
+        path = settings.data_dir / "webcluster.db"
+        if not path.exists():
+            path.touch(mode=0o600)
+        return URL.create("sqlite", database=str(path))
+    try:
+        url = make_url(settings.database_url.get_secret_value())
+    except (ArgumentError, ValueError):
+        url = URL.create("unknown")
+    if url.get_backend_name() in ("postgres", "postgresql"):
+        return url.set(drivername="postgresql+psycopg")
+    if url.get_backend_name() == "sqlite" and url.database not in (None, "", ":memory:"):
+        return url
+    raise SettingsError(
+        "WEBCLUSTER_DATABASE_URL: give postgresql://USER:PASSWORD@HOST/NAME or sqlite:///FILE"
+    )
+
+
+def _configure_sqlite(connection: sqlite3.Connection, _: object) -> None:
+    for pragma in ("journal_mode = WAL", "foreign_keys = ON", "secure_delete = ON"):
+        connection.execute(f"PRAGMA {pragma}")

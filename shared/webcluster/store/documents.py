@@ -1,0 +1,204 @@
+"""A job's documents: as they were supplied, and as they read once their pages are in."""
+
+import json
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from typing import Any
+
+from sqlalchemy import Connection, Select, bindparam, case, func, insert, literal, null, select, update
+
+from webcluster.cleaning import plain_text, storable
+from webcluster.inputs.entries import Entry
+from webcluster.limits import MAX_TEXT_LENGTH, MAX_TITLE_LENGTH, MAX_URL_LENGTH
+from webcluster.schemas import FetchPolicy
+from webcluster.store.database import BATCH, Record, batches, digest
+from webcluster.store.tables import assignments, documents, pages
+from webcluster.urls import with_scheme, without_credentials
+
+# Markup shrinks when it is cleaned, so more is cleaned than will be kept; but not without bound.
+_MARKUP_ALLOWANCE = 25
+
+WITH_PAGES = documents.outerjoin(
+    pages, (pages.c.job_id == documents.c.job_id) & (pages.c.key == documents.c.page_key)
+)
+_page_was_read = pages.c.key.is_not(None) & pages.c.reason.is_(None)
+TEXT = case((_page_was_read, pages.c.text), else_=documents.c.text)
+# People are shown the title that they supplied; the engine reads the page's own.
+SHOWN_TITLE = func.coalesce(func.nullif(documents.c.title, ""), pages.c.title, "")
+_READ_TITLE = func.coalesce(func.nullif(pages.c.title, ""), documents.c.title)
+REASON = func.coalesce(documents.c.problem, pages.c.reason)
+# A supplied snippet stands in for a page that could not be read; a title alone does not.
+READABLE = (
+    _page_was_read
+    | (documents.c.text != "")
+    | (documents.c.page_key.is_(None) & documents.c.problem.is_(None))
+)
+
+_CONTENT = (
+    select(
+        documents.c.position,
+        documents.c.url,
+        _READ_TITLE.label("title"),
+        func.substr(TEXT, 1, bindparam("characters")).label("text"),
+        READABLE.label("readable"),
+        REASON.label("reason"),
+    )
+    .select_from(WITH_PAGES)
+    .where(documents.c.job_id == bindparam("job"))
+    .order_by(documents.c.position)
+)
+_CONTENT_OF_RANGE = _CONTENT.where(documents.c.position.between(bindparam("first"), bindparam("last")))
+_CONTENT_OF_SOME = _CONTENT.where(documents.c.position.in_(bindparam("positions", expanding=True)))
+_UNREADY = (
+    select(documents.c.position, documents.c.url, documents.c.page_key)
+    .where(documents.c.job_id == bindparam("job"), ~documents.c.ready)
+    .order_by(documents.c.position)
+)
+_SOME = (documents.c.job_id == bindparam("job")) & documents.c.position.in_(
+    bindparam("positions", expanding=True)
+)
+_CHANGE_SOME = update(documents).where(_SOME)
+_MARK_READY = _CHANGE_SOME.where(~documents.c.ready).values(ready=True)
+
+
+def rows_for(job_id: str, owner: str, entries: Sequence[Entry], fetch: FetchPolicy) -> list[dict[str, Any]]:
+    """Cleans what was supplied. Call it before the transaction, which should be short."""
+    return [{"job_id": job_id, "position": n, **_row(owner, entry, fetch)} for n, entry in enumerate(entries)]
+
+
+def _row(owner: str, entry: Entry, fetch: FetchPolicy) -> dict[str, Any]:
+    title = " ".join(_clean(entry.title, MAX_TITLE_LENGTH).split())
+    text = _clean(f"{entry.snippet}\n{entry.text}", MAX_TEXT_LENGTH)
+    url = storable(entry.url or "").strip() or None
+    problem = entry.problem and storable(entry.problem)
+    if url and len(url) > MAX_URL_LENGTH:
+        url, problem = url[:MAX_URL_LENGTH], f"The URL is longer than {MAX_URL_LENGTH:,} characters."
+    wanted = url and not problem and (fetch == "always" or (fetch == "missing" and not text))
+    if not (wanted or problem or title or text):
+        problem = 'It has no text, and fetch is "never".' if url else "It has neither text nor a URL."
+    return {
+        "given_id": None if entry.id is None else json.dumps(_clean_id(entry.id)),
+        "url": url,
+        "page_key": digest(owner, with_scheme(url)) if url and wanted else None,
+        "ready": False,
+        "problem": problem,
+        "title": title,
+        "text": text,
+        "cells": entry.cells and [_clean_cell(cell, entry.url) for cell in entry.cells],
+    }
+
+
+def _clean(text: str, length: int) -> str:
+    return plain_text(text[: length * _MARKUP_ALLOWANCE])[:length]
+
+
+def _clean_id(given: str | int) -> str | int:
+    return storable(given) if isinstance(given, str) else given
+
+
+def _clean_cell(cell: str, url: str | None) -> str:
+    return storable(cell.replace(url, without_credentials(url)) if url and "@" in url else cell)
+
+
+def add(connection: Connection, rows: Sequence[dict[str, Any]]) -> None:
+    for batch in batches(rows):
+        connection.execute(insert(documents), batch)
+
+
+def copy_for_retry(connection: Connection, parent_id: str, job_id: str) -> None:
+    """All of the parent's documents, with those of its pages that were read."""
+    source = select(documents).where(documents.c.job_id == parent_id)
+    _copy(connection, source, job_id, documents.c.position, documents.c.parent_position)
+    _copy_pages(connection, parent_id, job_id, pages.c.reason.is_(None))
+
+
+def copy_for_gather(
+    connection: Connection, parent_id: str, job_id: str, cluster_ids: Collection[int], unclustered: bool
+) -> None:
+    """The chosen clusters' documents, numbered from 0, with the outcome of every fetch so that none repeats."""
+    chosen = assignments.c.cluster.in_(cluster_ids)
+    source = (
+        select(documents)
+        .join(
+            assignments,
+            (assignments.c.job_id == parent_id) & (assignments.c.position == documents.c.position),
+        )
+        .where(
+            documents.c.job_id == parent_id,
+            chosen | assignments.c.cluster.is_(None) if unclustered else chosen,
+        )
+    )
+    _copy(
+        connection,
+        source,
+        job_id,
+        func.row_number().over(order_by=documents.c.position) - 1,
+        documents.c.position,
+    )
+    _copy_pages(
+        connection,
+        parent_id,
+        job_id,
+        pages.c.key.in_(select(documents.c.page_key).where(documents.c.job_id == job_id)),
+    )
+
+
+def _copy(
+    connection: Connection, source: Select[Any], job_id: str, position: Any, parent_position: Any
+) -> None:
+    changed = {
+        "job_id": literal(job_id),
+        "position": position,
+        "parent_position": parent_position,
+        "piece": null(),
+        "ready": literal(False),
+    }
+    columns = [changed.get(column.name, column) for column in documents.c]
+    connection.execute(insert(documents).from_select(documents.c.keys(), source.with_only_columns(*columns)))
+
+
+def _copy_pages(connection: Connection, parent_id: str, job_id: str, wanted: Any) -> None:
+    copies = select(
+        literal(job_id), pages.c.key, pages.c.fetched_at, pages.c.reason, pages.c.title, pages.c.text
+    )
+    connection.execute(
+        insert(pages).from_select(
+            ["job_id", "key", "fetched_at", "reason", "title", "text"],
+            copies.where(pages.c.job_id == parent_id, wanted),
+        )
+    )
+
+
+def unready(connection: Connection, job_id: str, piece: int | None = None) -> Sequence[Record]:
+    """Position, URL and page key of what is still to be read, in the whole job or in one piece of it."""
+    statement = _UNREADY if piece is None else _UNREADY.where(documents.c.piece == piece)
+    return connection.execute(statement, {"job": job_id}).all()
+
+
+def set_pieces(connection: Connection, job_id: str, pieces: Mapping[int, Sequence[int]]) -> None:
+    for piece, positions in pieces.items():
+        for batch in batches(positions):
+            connection.execute(_CHANGE_SOME, {"job": job_id, "positions": batch, "piece": piece})
+
+
+def mark_ready(connection: Connection, job_id: str, positions: Sequence[int]) -> int:
+    """Returns how many were not ready before."""
+    return sum(
+        connection.execute(_MARK_READY, {"job": job_id, "positions": batch}).rowcount
+        for batch in batches(positions)
+    )
+
+
+def content(connection: Connection, job_id: str, total: int, characters: int) -> Iterator[Record]:
+    """Every document as the engine should read it, a batch in memory at a time."""
+    for first in range(0, total, BATCH):
+        bounds = {"job": job_id, "characters": characters, "first": first, "last": first + BATCH - 1}
+        yield from connection.execute(_CONTENT_OF_RANGE, bounds).all()
+
+
+def content_of(connection: Connection, job_id: str, positions: Sequence[int]) -> list[Record]:
+    wanted = {"job": job_id, "characters": MAX_TEXT_LENGTH}
+    return [
+        row
+        for batch in batches(sorted(positions))
+        for row in connection.execute(_CONTENT_OF_SOME, wanted | {"positions": batch})
+    ]

@@ -1,0 +1,180 @@
+"""A job's row: accepting it, reading it and ending it."""
+
+import time
+import uuid
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+from typing import Any
+
+from sqlalchemy import Connection, bindparam, delete, func, insert, select, update
+
+from webcluster.schemas import UNFINISHED, Job, JobKind, JobOptions, JobPage, JobSummary, Search, Status
+from webcluster.store import counters, deliveries
+from webcluster.store.database import Record, announce_end
+from webcluster.store.tables import clusters, jobs, results, tasks
+
+_BY_ID = jobs.c.id == bindparam("job")
+# Built once: these run for every job and every poll, and building costs more than running.
+_SELECT = select(jobs).where(_BY_ID)
+_LOCK = _SELECT.with_for_update(key_share=True)
+_UPDATE = update(jobs).where(_BY_ID)
+_DROP_TASKS = delete(tasks).where(tasks.c.job_id == bindparam("job"))
+_COUNT_WAITING = select(func.count()).where(jobs.c.owner == bindparam("owner"), jobs.c.status.in_(UNFINISHED))
+_WITH_REPORT = (
+    select(jobs, results.c.report).outerjoin(results).where(_BY_ID, jobs.c.owner == bindparam("owner"))
+)
+_CLUSTERS = select(clusters).where(clusters.c.job_id == bindparam("job"))
+
+
+@dataclass(frozen=True)
+class NewJob:
+    owner: str
+    options: JobOptions
+    total: int
+    kind: JobKind = "cluster"
+    search: Search | None = None
+    headings: Sequence[str] = ()
+    parent_id: str | None = None
+    assign_to: str | None = None
+    transient: bool = False
+    id: str = field(default_factory=lambda: uuid.uuid4().hex)
+
+
+@dataclass(frozen=True)
+class Idempotency:
+    key: str
+    request_digest: bytes
+
+
+def create(connection: Connection, job: NewJob, idempotency: Idempotency | None) -> None:
+    connection.execute(
+        insert(jobs),
+        {
+            "id": job.id,
+            "owner": job.owner,
+            "kind": job.kind,
+            "parent_id": job.parent_id,
+            "assign_to": job.assign_to,
+            "transient": job.transient,
+            "query": job.options.query,
+            "options": job.options.model_dump(
+                mode="json", include=set(JobOptions.model_fields), exclude_unset=True
+            ),
+            "search": job.search and job.search.model_dump(),
+            "headings": list(job.headings),
+            "idempotency_key": idempotency and idempotency.key,
+            "request_digest": idempotency and idempotency.request_digest,
+            "status": "queued",
+            "stage": "queued",
+            "done": 0,
+            "total": job.total,
+            "searchable": False,
+            "created_at": time.time(),
+        },
+    )
+
+
+def find(connection: Connection, job_id: str) -> Record | None:
+    return connection.execute(_SELECT, {"job": job_id}).first()
+
+
+def lock(connection: Connection, job_id: str) -> Record | None:
+    """The job's row, held until the transaction ends. Whoever ends a job or moves its leases holds it."""
+    return connection.execute(_LOCK, {"job": job_id}).first()
+
+
+def find_by_key(connection: Connection, owner: str, key: str) -> Record | None:
+    return connection.execute(
+        select(jobs).where(jobs.c.owner == owner, jobs.c.idempotency_key == key)
+    ).first()
+
+
+def count_waiting(connection: Connection, owner: str) -> int:
+    return connection.execute(_COUNT_WAITING, {"owner": owner}).scalar_one()
+
+
+def still_unfinished(connection: Connection, job_ids: Collection[str]) -> set[str]:
+    return set(
+        connection.scalars(select(jobs.c.id).where(jobs.c.id.in_(job_ids), jobs.c.status.in_(UNFINISHED)))
+    )
+
+
+def change(connection: Connection, job_id: str, **values: Any) -> None:
+    connection.execute(_UPDATE, {"job": job_id, **values})
+
+
+def end(
+    connection: Connection,
+    job: Record,
+    status: Status,
+    error: str | None = None,
+    timings: dict[str, float] | None = None,
+) -> None:
+    """Ends a locked job, unless it has ended already. This is the only way that a job ends."""
+    if job.status not in UNFINISHED:
+        return
+    now = time.time()
+    ttl = job.options.get("ttl")
+    change(
+        connection,
+        job.id,
+        status=status,
+        stage="done",
+        done=job.total if status == "succeeded" else job.done,
+        error=error,
+        finished_at=now,
+        expires_at=ttl and now + ttl,
+    )
+    connection.execute(_DROP_TASKS, {"job": job.id})
+    if url := job.options.get("webhook_url"):
+        deliveries.owe(connection, job, url, status, now)
+    announce_end(connection, job.id)
+    counters.count_job(connection, status, timings or {})
+
+
+def view(connection: Connection, owner: str, job_id: str) -> Job | None:
+    job = connection.execute(_WITH_REPORT, {"job": job_id, "owner": owner}).first()
+    if job is None:
+        return None
+    details: dict[str, Any] = dict(job.report or {})
+    if job.status == "succeeded":
+        details["clusters"] = [
+            {**cluster._asdict(), "size": len(cluster.documents)}
+            for cluster in clusters_of(connection, job_id)
+        ]
+    if "webhook_url" in job.options:
+        details["webhook"] = deliveries.view(connection, job_id)
+    return Job.model_validate(_summary(job) | details)
+
+
+def clusters_of(connection: Connection, job_id: str) -> list[Record]:
+    """Largest first."""
+    found = connection.execute(_CLUSTERS, {"job": job_id})
+    return sorted(found, key=lambda cluster: (-len(cluster.documents), cluster.id))
+
+
+def page(connection: Connection, owner: str, status: Status | None, offset: int, limit: int) -> JobPage:
+    wanted = [jobs.c.owner == owner, ~jobs.c.transient, *([jobs.c.status == status] if status else [])]
+    newest_first = select(jobs).where(*wanted).order_by(jobs.c.created_at.desc(), jobs.c.id)
+    return JobPage(
+        total=connection.execute(select(func.count()).where(*wanted)).scalar_one(),
+        jobs=[
+            JobSummary.model_validate(_summary(job))
+            for job in connection.execute(newest_first.offset(offset).limit(limit))
+        ],
+    )
+
+
+def _summary(job: Record) -> dict[str, Any]:
+    times = {name: getattr(job, name) for name in ("created_at", "started_at", "finished_at", "expires_at")}
+    return {
+        "id": job.id,
+        "status": job.status,
+        "kind": job.kind,
+        "parent": job.parent_id,
+        "query": job.query,
+        "progress": {"stage": job.stage, "done": job.done, "total": job.total},
+        "error": job.error,
+        **{name: moment and datetime.fromtimestamp(moment, UTC) for name, moment in times.items()},
+    }

@@ -1,0 +1,73 @@
+"""Fetched pages and encoded passages, which one owner's jobs take from each other.
+
+The owner is part of every key, so no lookup can cross from one owner to another.
+"""
+
+import time
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from sqlalchemy import Connection, Text, bindparam, select, update
+
+from webcluster.store.database import batches, upsert
+from webcluster.store.tables import embeddings, pages
+
+_KEYS = bindparam("keys", expanding=True)
+_PAGE_KEYS = select(pages.c.key).where(pages.c.job_id == bindparam("job"), pages.c.key.in_(_KEYS))
+_IS_FRESH = pages.c.key.in_(_KEYS) & (pages.c.fresh_until > bindparam("now"))
+_FRESH_PAGES = (
+    select(bindparam("job", type_=Text), pages.c.key, pages.c.fetched_at, pages.c.title, pages.c.text)
+    .where(_IS_FRESH, pages.c.fetched_at > bindparam("oldest"))
+    .order_by(pages.c.fetched_at.desc())
+)
+_VECTORS = select(embeddings.c.key, embeddings.c.vector).where(embeddings.c.key.in_(_KEYS))
+
+
+def save_pages(connection: Connection, rows: Sequence[dict[str, Any]]) -> None:
+    for batch in batches(rows):
+        connection.execute(upsert(connection, pages).on_conflict_do_nothing(), batch)
+
+
+def pages_held(connection: Connection, job_id: str, keys: Sequence[bytes]) -> set[bytes]:
+    """Those of the keys that the job has an outcome for."""
+    return {
+        key
+        for batch in batches(keys)
+        for key in connection.scalars(_PAGE_KEYS, {"job": job_id, "keys": batch})
+    }
+
+
+def copy_fresh_pages(
+    connection: Connection, job_id: str, keys: Sequence[bytes], max_age: float
+) -> set[bytes]:
+    """Gives the job its own copy of each page that another job holds fresh, and returns their keys."""
+    now = time.time()
+    copy = (
+        upsert(connection, pages)
+        .from_select(["job_id", "key", "fetched_at", "title", "text"], _FRESH_PAGES)
+        .on_conflict_do_nothing()
+        .returning(pages.c.key)
+    )
+    return set(connection.scalars(copy, {"job": job_id, "keys": keys, "now": now, "oldest": now - max_age}))
+
+
+def retire_pages(connection: Connection, keys: Sequence[bytes]) -> None:
+    """Stops the reuse of copies that are about to be superseded."""
+    connection.execute(
+        update(pages).where(_IS_FRESH).values(fresh_until=None), {"keys": keys, "now": time.time()}
+    )
+
+
+def find_vectors(connection: Connection, keys: Sequence[bytes]) -> dict[bytes, bytes]:
+    return {
+        key: vector
+        for batch in batches(keys)
+        for key, vector in connection.execute(_VECTORS, {"keys": batch})
+    }
+
+
+def save_vectors(connection: Connection, job_id: str, vectors: Mapping[bytes, bytes]) -> None:
+    # Sorted, so that two jobs which save the same passages can't deadlock.
+    for batch in batches(sorted(vectors)):
+        rows = [{"key": key, "job_id": job_id, "vector": vectors[key]} for key in batch]
+        connection.execute(upsert(connection, embeddings).on_conflict_do_nothing(), rows)

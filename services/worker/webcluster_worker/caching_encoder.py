@@ -1,0 +1,60 @@
+"""The sentence encoder, asked only for passages that none of the owner's jobs has had encoded."""
+
+from collections.abc import Sequence
+from functools import partial
+
+import numpy as np
+from sqlalchemy import Connection
+
+from webcluster.engine.types import Encoder, Floats
+from webcluster.store import reuse
+from webcluster.store.database import batches, digest
+from webcluster_worker.lease import Lease
+
+_STORED_AS = np.dtype("<f4")
+_PASSAGES_A_STEP = 500
+
+
+class CachingEncoder:
+    """Serves one task. New vectors reach SQL with the task's next write, through `save`."""
+
+    def __init__(self, encoder: Encoder, lease: Lease, owner: str) -> None:
+        self._encoder = encoder
+        self._lease = lease
+        self._owner = owner
+        self._computed: dict[bytes, bytes] = {}
+        self._unsaved: dict[bytes, bytes] = {}
+
+    @property
+    def identity(self) -> str:
+        return self._encoder.identity
+
+    def knows(self, language: str) -> bool:
+        return self._encoder.knows(language)
+
+    def encode(self, passages: Sequence[str]) -> Floats:
+        if not passages:
+            return self._encoder.encode(passages)
+        packed = bytearray()
+        for batch in batches(passages, _PASSAGES_A_STEP):
+            self._lease.progress()
+            packed += b"".join(self._vectors(batch))
+        return np.frombuffer(packed, _STORED_AS).reshape(len(passages), -1)
+
+    def _vectors(self, passages: Sequence[str]) -> list[bytes]:
+        identity = self.identity
+        keys = [digest(self._owner, identity, passage) for passage in passages]
+        known = {key: self._computed[key] for key in keys if key in self._computed}
+        if wanted := [key for key in keys if key not in known]:
+            known |= self._lease.read(partial(reuse.find_vectors, keys=wanted))
+        if missing := {key: passage for key, passage in zip(keys, passages, strict=True) if key not in known}:
+            encoded = self._encoder.encode(list(missing.values())).astype(_STORED_AS, copy=False)
+            new = {key: vector.tobytes() for key, vector in zip(missing, encoded, strict=True)}
+            for holder in (known, self._computed, self._unsaved):
+                holder.update(new)
+        return [known[key] for key in keys]
+
+    def save(self, connection: Connection) -> None:
+        # Should the transaction fail, they are only encoded again.
+        unsaved, self._unsaved = self._unsaved, {}
+        reuse.save_vectors(connection, self._lease.task.job_id, unsaved)

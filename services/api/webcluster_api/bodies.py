@@ -1,0 +1,50 @@
+"""Reads a request's body, and tells a job request from a file of links."""
+
+import re
+from contextlib import suppress
+from typing import Any
+
+from flask import g, request
+
+from webcluster.inputs.entries import InputError, TooManyDocuments
+from webcluster.inputs.json_text import load_json
+from webcluster_api.problems import Refusal
+
+_STARTS_AS_OBJECT = re.compile(rb"(?:\xef\xbb\xbf)?\s*\{")
+_ONE_OBJECT_A_LINE = re.compile(rb"[^\n]*\}\s*\n\s*\{")
+_SOURCES = {"urls", "documents", "results", "search"}
+# What a search engine's saved reply or a browser's bookmarks have at their top, and no job request does.
+_FILE_MARKS = {"hits", "response", "unresponsive_engines", "number_of_results", "roots", "children"}
+
+
+def json_body() -> Any:
+    """The body as JSON, whatever its content type says; no body is an empty object."""
+    if "json_body" not in g:
+        try:
+            g.json_body = load_json(request.get_data() or b"{}")
+        except TooManyDocuments:
+            raise
+        except InputError as error:
+            raise Refusal(422, f"body: {error}") from None
+    return g.json_body
+
+
+def upload() -> bytes | None:
+    """The file that was sent, or None if the body is a job request. curl labels both as a form."""
+    if request.mimetype == "multipart/form-data":
+        files = [file for _, file in request.files.items(multi=True)]
+        if len(files) != 1 or request.form:
+            raise Refusal(422, "body: a form holds one file and nothing else; fields go in the query string")
+        files[0].seek(0)
+        return bytes(files[0].read())
+    data = request.get_data()
+    if not data.strip():
+        return None
+    if not _STARTS_AS_OBJECT.match(data) or _ONE_OBJECT_A_LINE.match(data):
+        return data
+    if request.mimetype == "application/json":
+        return data if _FILE_MARKS & json_body().keys() else None
+    with suppress(Refusal):
+        if _SOURCES & json_body().keys() and not _FILE_MARKS & json_body().keys():
+            return None
+    return data

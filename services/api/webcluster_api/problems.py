@@ -1,0 +1,85 @@
+"""One shape for every error: RFC 9457's problem+json, whose detail names the field and the remedy."""
+
+import difflib
+import json
+import logging
+from http import HTTPStatus
+
+from flask import Flask, Response, request
+from pydantic import ValidationError
+from pydantic_core import ErrorDetails
+from werkzeug.exceptions import HTTPException
+
+from webcluster.cleaning import storable
+from webcluster.inputs.entries import InputError
+from webcluster.parameters import MethodError
+from webcluster.schemas import JobRequest
+from webcluster.store.database import UNAVAILABLE
+
+PROBLEM_JSON = "application/problem+json"
+_ERRORS_NAMED = 5
+
+log = logging.getLogger(__name__)
+
+
+class Refusal(Exception):
+    def __init__(self, status: int, detail: str, headers: dict[str, str] | None = None) -> None:
+        super().__init__(detail)
+        self.status = status
+        self.detail = detail
+        self.headers = headers or {}
+
+
+def too_large(limit: int) -> Refusal:
+    return Refusal(413, f"The request is larger than {limit:,} bytes. Send shorter texts, or several jobs.")
+
+
+def problem_body(refusal: Refusal) -> str:
+    title = HTTPStatus(refusal.status).phrase
+    return json.dumps(
+        {"type": "about:blank", "title": title, "status": refusal.status, "detail": storable(refusal.detail)}
+    )
+
+
+def as_refusal(error: Exception) -> Refusal:
+    if isinstance(error, Refusal):
+        return error
+    if isinstance(error, InputError | MethodError):
+        return Refusal(422, str(error))
+    if isinstance(error, HTTPException) and error.code:
+        if error.code == 413:
+            return too_large(request.max_content_length or 0)
+        headers = {name: value for name, value in error.get_headers() if name != "Content-Type"}
+        return Refusal(error.code, error.description or error.name, headers)
+    if isinstance(error, UNAVAILABLE):
+        log.warning("the database is unavailable (%s)", type(error).__name__)
+        return Refusal(503, "The database is unavailable. Try again shortly.", {"Retry-After": "2"})
+    log.error("a request hit a fault", exc_info=error)
+    return Refusal(500, "The request hit a fault in the service. Its log has the details.")
+
+
+def invalid(error: ValidationError) -> Refusal:
+    details = error.errors(include_url=False, include_input=False)
+    return Refusal(422, "; ".join(dict.fromkeys(_describe(detail) for detail in details[:_ERRORS_NAMED])))
+
+
+def _describe(error: ErrorDetails) -> str:
+    path = "".join(f"[{part}]" if isinstance(part, int) else f".{part[:80]}" for part in error["loc"]).lstrip(
+        "."
+    )
+    message = error["msg"].removeprefix("Value error, ")
+    if error["type"] == "extra_forbidden":
+        alike = difflib.get_close_matches(path, JobRequest.model_fields.keys() - {path}, n=1)
+        message = (
+            f"unknown field; did you mean {alike[0]}?"
+            if alike
+            else "unknown field; /docs lists the known ones"
+        )
+    return f"{path}: {message}" if path else message
+
+
+def answer_errors(app: Flask) -> None:
+    @app.errorhandler(Exception)
+    def answer(error: Exception) -> Response:
+        refusal = as_refusal(error)
+        return Response(problem_body(refusal), refusal.status, refusal.headers, mimetype=PROBLEM_JSON)

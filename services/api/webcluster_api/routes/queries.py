@@ -1,0 +1,47 @@
+"""The query strings and headers that the routes take."""
+
+from typing import Literal
+
+from pydantic import BaseModel, Field
+
+from webcluster.limits import MAX_WAIT_SECONDS
+from webcluster.parameters import Input
+from webcluster.schemas import JobOptions, Status
+
+
+class Wait(Input):
+    wait: float = Field(
+        default=0, ge=0, le=MAX_WAIT_SECONDS, description="Seconds to hold the answer until the job ends."
+    )
+
+
+class SubmitQuery(JobOptions, Wait):
+    """A job's optional fields, for when the body is a file."""
+
+
+class SubmitHeaders(BaseModel):
+    idempotency_key: str | None = Field(
+        default=None,
+        alias="Idempotency-Key",
+        max_length=255,
+        pattern=r"^[ -~]*$",
+        description="A repeat of a request with the same key answers with the same job.",
+    )
+
+
+class Paging(Input):
+    offset: int = Field(default=0, ge=0, le=10**9)
+    limit: int = Field(default=1000, ge=1, le=1000)
+
+
+class JobPaging(Paging):
+    limit: int = Field(default=50, ge=1, le=1000)
+    status: Status | None = None
+
+
+class DocumentPaging(Paging):
+    limit: int = Field(default=1000, ge=1, le=10_000)
+
+
+class Export(Input):
+    format: Literal["csv"] = "csv"

@@ -1,0 +1,123 @@
+"""Accepting a job and answering with it: the part that every route which makes a job shares."""
+
+import hashlib
+import logging
+from collections.abc import Callable, Sequence
+
+from flask import request
+from sqlalchemy import Connection
+from sqlalchemy.exc import IntegrityError
+
+from webcluster.inputs.entries import Entry
+from webcluster.logs import about_job
+from webcluster.parameters import choose_method
+from webcluster.queue import lane_for
+from webcluster.schemas import UNFINISHED, DocumentInput, Job
+from webcluster.store import documents, jobs, tasks
+from webcluster.store.database import Record
+from webcluster.store.jobs import Idempotency, NewJob
+from webcluster_api.access import owner
+from webcluster_api.bodies import upload
+from webcluster_api.problems import Refusal
+from webcluster_api.state import service
+
+Answer = tuple[Job, int, dict[str, str]]
+Fill = Callable[[Connection], None]
+
+log = logging.getLogger(__name__)
+
+
+def entries_of(urls: Sequence[str] | None, given: Sequence[DocumentInput] | None) -> list[Entry]:
+    return [Entry(url=url) for url in urls or ()] + [
+        Entry(d.id, d.url, d.title, d.snippet, d.text) for d in given or ()
+    ]
+
+
+def with_entries(job: NewJob, entries: Sequence[Entry]) -> Fill:
+    rows = documents.rows_for(job.id, job.owner, entries, job.options.fetch)
+    return lambda connection: documents.add(connection, rows)
+
+
+def accept(job: NewJob, fill: Fill, idempotency_key: str | None = None) -> str:
+    """Commits the job with the documents that `fill` adds, wakes a worker, and returns the job's id."""
+    if not job.assign_to:
+        choose_method(job.options, job.search.size if job.search else job.total)
+    idempotency = Idempotency(idempotency_key, _request_digest()) if idempotency_key else None
+    lane = lane_for(job.total)
+    try:
+        with service().database.write() as connection:
+            if earlier := _earlier_job(connection, idempotency):
+                return earlier
+            _refuse_if_backed_up(connection)
+            jobs.create(connection, job, idempotency)
+            fill(connection)
+            tasks.add(connection, job.id, job.owner, "start", lane)
+    except IntegrityError:
+        # The same request, sent twice at once: the other one won.
+        with service().database.read() as connection:
+            if earlier := _earlier_job(connection, idempotency):
+                return earlier
+        raise
+    service().waker.wake(lane)
+    with about_job(job.id):
+        log.info("accepted from %s: %d documents", job.owner, job.total)
+    return job.id
+
+
+def answer(job_id: str, wait: float) -> Answer:
+    job = awaited(job_id, wait)
+    return job, 200 if wait and job.status not in UNFINISHED else 202, {"Location": f"/jobs/{job_id}"}
+
+
+def awaited(job_id: str, wait: float) -> Job:
+    """The job once it has ended, or as it stands after `wait` seconds."""
+    if not wait:
+        return _view(job_id)
+    with service().waiting_room.seat(job_id) as ended:
+        # Looked at from the seat, so that an ending can't slip in between.
+        job = _view(job_id)
+        if ended is None or job.status not in UNFINISHED:
+            return job
+        ended.wait(wait)
+    return _view(job_id)
+
+
+def own_job(connection: Connection, job_id: str, lock: bool = False) -> Record:
+    job = (jobs.lock if lock else jobs.find)(connection, job_id)
+    if job is None or job.owner != owner():
+        raise no_such_job()
+    return job
+
+
+def no_such_job() -> Refusal:
+    return Refusal(404, "There is no such job. It may have been erased.")
+
+
+def _view(job_id: str) -> Job:
+    with service().database.read() as connection:
+        job = jobs.view(connection, owner(), job_id)
+    if job is None:
+        raise no_such_job()
+    return job
+
+
+def _refuse_if_backed_up(connection: Connection) -> None:
+    limit = service().settings.max_waiting_jobs
+    if jobs.count_waiting(connection, owner()) >= limit:
+        detail = f"This key already has {limit:,} unfinished jobs. Wait for some to end, or cancel them."
+        raise Refusal(429, detail, {"Retry-After": "5"})
+
+
+def _earlier_job(connection: Connection, idempotency: Idempotency | None) -> str | None:
+    if idempotency is None or (job := jobs.find_by_key(connection, owner(), idempotency.key)) is None:
+        return None
+    if job.request_digest != idempotency.request_digest:
+        raise Refusal(422, "Idempotency-Key: it was used for a different request. Give each request its own.")
+    return str(job.id)
+
+
+def _request_digest() -> bytes:
+    fields = sorted((name, value) for name, value in request.args.items(multi=True) if name != "wait")
+    digest = hashlib.sha256(ascii((request.path, fields)).encode())
+    digest.update(upload() or request.get_data())
+    return digest.digest()

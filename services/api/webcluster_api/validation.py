@@ -1,0 +1,122 @@
+"""Binds each route to its schemas, which both validate its requests and describe it in the OpenAPI file."""
+
+import json
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from typing import Any, TypeVar, cast, get_origin
+
+import flask
+from pydantic import BaseModel, ValidationError
+from spectree import Response, SpecTree
+from spectree.plugins.base import Context
+from spectree.plugins.flask_plugin import FlaskPlugin
+
+from webcluster import __version__
+from webcluster.schemas import JobRequest, Problem
+from webcluster_api.bodies import json_body, upload
+from webcluster_api.problems import PROBLEM_JSON, Refusal, invalid
+
+View = TypeVar("View", bound=Callable[..., Any])
+Model = TypeVar("Model", bound=BaseModel)
+
+_FILE_TYPES = ("text/plain", "text/csv", "text/html", "application/x-ndjson", "application/octet-stream")
+
+
+class _Plugin(FlaskPlugin):
+    """Reads bodies within the service's limits, and refuses in the service's own shape."""
+
+    def request_validation(
+        self, request: Any, query: Any, json: Any, form: Any, headers: Any, cookies: Any
+    ) -> None:
+        is_file = json is JobRequest and upload() is not None
+        named = {name: request.headers[name] for name in _aliases(headers) if name in request.headers}
+        request.context = Context(
+            query=query and validated(query, _query_values(query)),
+            json=validated(json, json_body()) if json and not is_file else None,
+            form=None,
+            headers=headers and validated(headers, named),
+            cookies=None,
+        )
+
+    def validate_response(self, resp: Any, *_: Any, **__: Any) -> tuple[flask.Response, None]:
+        # Answers are built as their models, so there is nothing to check again.
+        body, *rest = resp if isinstance(resp, tuple) else (resp,)
+        if isinstance(body, BaseModel):
+            body = flask.Response(body.model_dump_json(), mimetype="application/json")
+        return flask.make_response(body, *rest), None
+
+
+_spec = SpecTree(
+    backend=_Plugin,
+    title="webcluster",
+    version=__version__,
+    description="Sorts web pages and search results into labelled topics.",
+    mode="strict",
+    annotations=True,
+    validation_error_model=Problem,
+    naming_strategy=lambda model: model.__name__,
+    nested_naming_strategy=lambda _, child: child,
+    security_schemes=[{"name": "key", "data": {"type": "http", "scheme": "bearer"}}],
+    security={"key": []},
+)
+
+
+def route(tag: str, answers: Mapping[int, type[BaseModel] | None], *refusals: int) -> Callable[[View], View]:
+    """The view's `query`, `json` and `headers` arguments are validated by their annotations."""
+    models = dict.fromkeys((401, 403, 503, *refusals), Problem) | dict(answers)
+    described = Response(**{f"HTTP_{status}": model for status, model in models.items()})
+
+    def bind(view: View) -> View:
+        return cast(View, _spec.validate(resp=described, tags=[tag], operation_id=view.__name__)(view))
+
+    return bind
+
+
+def validated(model: type[Model], given: Any) -> Model:
+    try:
+        return model.model_validate(given)
+    except ValidationError as error:
+        raise invalid(error) from None
+
+
+def openapi_document() -> dict[str, Any]:
+    """SpecTree knows only application/json; errors, uploads and the export have types of their own."""
+    document: dict[str, Any] = json.loads(json.dumps(_spec.spec))
+    for path in document["paths"].values():
+        for operation in path.values():
+            for answer in operation["responses"].values():
+                if answer.get("content", {}).get("application/json", {}).get("schema") == _reference(Problem):
+                    answer["content"] = {PROBLEM_JSON: answer["content"]["application/json"]}
+            if options := [
+                parameter for parameter in operation["parameters"] if parameter["name"] == "options"
+            ]:
+                options[0]["content"] = {"application/json": {"schema": options[0].pop("schema")}}
+    text = {"schema": {"type": "string"}}
+    document["paths"]["/jobs"]["post"]["requestBody"]["content"] |= dict.fromkeys(_FILE_TYPES, text)
+    document["paths"]["/jobs/{job_id}/export"]["get"]["responses"]["200"]["content"] = {"text/csv": text}
+    return document
+
+
+def _reference(model: type[BaseModel]) -> dict[str, str]:
+    return {"$ref": f"#/components/schemas/{model.__name__}"}
+
+
+def _aliases(model: type[BaseModel] | None) -> list[str]:
+    return [field.alias or name for name, field in model.model_fields.items()] if model else []
+
+
+def _query_values(model: type[BaseModel]) -> dict[str, Any]:
+    """A list is a repeated parameter, an object is JSON, and an empty value is an absent one."""
+    given: dict[str, Any] = {}
+    for name, values in flask.request.args.lists():
+        annotation = field.annotation if (field := model.model_fields.get(name)) else None
+        if get_origin(annotation) is list:
+            given[name] = values
+        elif len(values) > 1:
+            raise Refusal(422, f"{name[:80]}: give it once")
+        elif values[0]:
+            given[name] = values[0]
+            if name == "options":
+                with suppress(ValueError, RecursionError):
+                    given[name] = json.loads(values[0])
+    return given

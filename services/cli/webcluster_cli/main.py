@@ -1,0 +1,29 @@
+"""The `webcluster` command. Commands import what they need when they run, so that --help is quick."""
+
+import click
+
+from webcluster import __version__
+from webcluster_cli import services
+from webcluster_cli.evaluate import evaluate
+from webcluster_cli.run import run
+
+
+@click.group(context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(__version__, prog_name="webcluster")
+def main() -> None:
+    """Sort web pages and search results into labelled topics.
+
+    Settings are environment variables that start with WEBCLUSTER_.
+    """
+
+
+for command in (
+    run,
+    evaluate,
+    services.serve,
+    services.api,
+    services.worker,
+    services.migrate,
+    services.webhook_secret,
+):
+    main.add_command(command)

@@ -1,0 +1,104 @@
+"""The long-running processes: how each starts, and how it stops."""
+
+import os
+import signal
+import socket
+import sys
+import threading
+from collections.abc import Callable
+from typing import NoReturn
+
+import click
+from flask import Flask
+
+from webcluster.queue import BrokerWaker
+from webcluster.settings import Settings, SettingsError
+from webcluster.store import schema, tasks
+from webcluster.store.database import Database
+from webcluster_api import servers
+from webcluster_api.app import create_app
+from webcluster_cli.startup import opened
+
+
+def serve(host: str, port: int) -> None:
+    with opened() as (settings, database):
+        listener = servers.listen(settings, host, port)
+        address = servers.address_of(listener)
+        stop = start_embedded(settings, database, listener, warm_up=True)
+        key = ' -H "Authorization: Bearer $TOKEN"' if settings.api_keys else ""
+        click.echo(f"webcluster is listening on {address}\nOpen that in a browser, or try:")
+        click.echo(f"  curl -s {address}/static/example.json | curl -s{key} '{address}/jobs?wait=60' -d @-")
+        _run_until_told(stop)
+
+
+def start_embedded(
+    settings: Settings, database: Database, listener: socket.socket, warm_up: bool
+) -> Callable[[], None]:
+    """Starts the API and a worker in this process, and returns the function that stops them."""
+    from webcluster_worker.worker import Worker  # here, so that `webcluster api` never loads the engine
+
+    schema.migrate(database)
+    running = Worker(settings, database)
+    running.start()
+    if warm_up:
+        running.warm_up()
+    stop_http = servers.serve_in_threads(create_app(settings, database, running.waker), listener)
+
+    def stop() -> None:
+        running.stop()
+        stop_http()
+
+    return stop
+
+
+def api(host: str, port: int, processes: int) -> None:
+    with opened() as (settings, database):
+        _require_broker(settings)
+        listener = servers.listen(settings, host, port)
+        schema.require_current(database)
+    click.echo(f"webcluster is listening on {servers.address_of(listener)}")
+
+    def create() -> Flask:
+        return create_app(settings, Database(settings), BrokerWaker(settings))
+
+    servers.serve_in_processes(create, listener, processes)
+
+
+def worker() -> None:
+    from webcluster_worker.worker import Worker
+
+    with opened() as (settings, database):
+        _require_broker(settings)
+        schema.require_current(database)
+        running = Worker(settings, database)
+        running.start()
+        running.warm_up()
+        click.echo("webcluster worker is running")
+        _run_until_told(running.stop)
+
+
+def check_worker() -> None:
+    with opened() as (_, database), database.read() as connection:
+        if not any(name.startswith(f"{socket.gethostname()}-") for name in tasks.live_workers(connection)):
+            raise click.ClickException("no worker on this host is alive")
+
+
+def _require_broker(settings: Settings) -> None:
+    if settings.in_process_broker:
+        raise SettingsError(
+            "the in-process broker can't join an API to separate workers: "
+            "set WEBCLUSTER_BROKER_URL to a redis:// URL, or run `webcluster serve`"
+        )
+
+
+def _run_until_told(stop: Callable[[], None]) -> NoReturn:
+    told = threading.Event()
+    for number in (signal.SIGTERM, signal.SIGINT):
+        signal.signal(number, lambda *_: told.set())
+    # A signal that another thread receives does not interrupt an endless wait.
+    while not told.wait(0.2):
+        pass
+    stop()
+    sys.stdout.flush()
+    # Work that was handed back may still be running in threads, which a normal exit would wait for.
+    os._exit(0)

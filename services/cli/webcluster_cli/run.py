@@ -28,7 +28,7 @@ class Failure(click.ClickException):
         from webcluster_cli.run_output import printable
 
         super().__init__(printable(message))
-        self.exit_code = int(code)
+        self.exit_code = int(code)  # type: ignore[misc]  # click reads it from the instance
 
 
 def _pairs(_context: click.Context, _option: click.Parameter, given: tuple[str, ...]) -> dict[str, str]:

@@ -2,22 +2,22 @@
 
 import csv
 import re
-from collections import Counter
 from collections.abc import Iterator
-from itertools import islice
+from itertools import islice, takewhile
 
-from webcluster.inputs.addresses import is_full_url, is_url
+from webcluster.inputs.addresses import is_full_url, is_url, tidy
 from webcluster.inputs.bounds import MAX_VALUES, require_at_most
 from webcluster.inputs.entries import InputError, Listing
-from webcluster.inputs.lines import LINE, numbered_lines
-from webcluster.inputs.names import meaning_of
+from webcluster.inputs.lines import LINE, read_lines
 from webcluster.inputs.tables import SAMPLED_ROWS, Row, named_heading_row, read_table
 
-_SEPARATORS = "\t,;|"
+_SEPARATORS = "\t;,|"  # a tie goes to the earlier, as commas also stand in numbers and in prose
 _NO_SEPARATOR = "\x1f"  # for one column, whose cells may hold commas without quotes
 _EXCEL_HINT = re.compile(r'\s*+"?sep=([^\r\n"])"?(?=[\r\n])', re.IGNORECASE)
 _MARKDOWN_RULE = re.compile(r"\s*+:?-{2,}:?\s*")
+_END_OF_URL = re.compile(r"[=&_]|%[0-9A-F]{2}|/(?!\d+(?:/|$))|\.[a-z]{2,5}$|\dz$")
 _SAMPLED_CHARACTERS = 200_000
+_NOTES = 2  # lines of a short table that may be a title or a total
 _MAX_REREADS = 20
 
 # The default of 128 kB is less than a page's text. The size of the whole file is bounded elsewhere.
@@ -26,64 +26,65 @@ csv.field_size_limit(2**31 - 1)
 
 def read_delimited(text: str) -> Listing | None:
     """None if the text is not a table."""
-    separator: str | None
     if hint := _EXCEL_HINT.match(text):
-        text, separator = text[hint.end() :], hint[1]
-    else:
-        sample = text[:_SAMPLED_CHARACTERS]
-        samples = {mark: list(islice(_rows(sample, mark), SAMPLED_ROWS)) for mark in _SEPARATORS}
-        separator = _separator_by_headings(samples) or _separator_by_shape(sample, samples)
-    if separator is None:
-        return None
+        return _read_table(text[hint.end() :], hint[1])
+    start = text[:_SAMPLED_CHARACTERS]
+    samples = {mark: list(islice(_rows(start, mark), SAMPLED_ROWS)) for mark in _SEPARATORS}
+    headings = {mark: row for mark, rows in samples.items() if (row := named_heading_row(rows))}
+    if not headings:
+        separator = _separator_by_shape(samples)
+        return _read_table(text, separator) if separator else None
+    separator, heading = max(headings.items(), key=lambda pair: (len(pair[1].fields()), len(pair[1].cells)))
+    if len(heading.cells) > 1:
+        return _read_table(text, separator)
+    return _urls_under(heading, text) if "url" in heading.fields() else _read_table(text, _NO_SEPARATOR)
+
+
+def _read_table(text: str, separator: str) -> Listing | None:
     require_at_most(MAX_VALUES, text.count(separator), "cells")
     return read_table(_rows(text, separator))
 
 
-def _separator_by_headings(samples: dict[str, list[Row]]) -> str | None:
-    headings = {mark: row for mark, rows in samples.items() if (row := named_heading_row(rows))}
-    if not headings:
-        return None
-
-    def merit(mark: str) -> tuple[int, int]:
-        cells = headings[mark].cells
-        return sum(meaning_of(cell) is not None for cell in cells), len(cells)
-
-    best = max(headings, key=merit)
-    return best if len(headings[best].cells) > 1 else _NO_SEPARATOR
+def _urls_under(heading: Row, text: str) -> Listing:
+    """One column of URLs is a plain list, whose lines may have bullets and remarks."""
+    entries = read_lines(text, heading.text(0)).entries
+    for entry in entries:
+        entry.cells = [entry.url or ""]
+    return Listing(entries, [heading.text(0)])
 
 
-def _separator_by_shape(text: str, samples: dict[str, list[Row]]) -> str | None:
-    """A separator that cuts nearly every row alike and leaves a URL as one of its cells."""
+def _separator_by_shape(samples: dict[str, list[Row]]) -> str | None:
     # " | " without headings stands between a URL and its title.
-    for mark in _SEPARATORS.removesuffix("|"):
-        rows = [row for row in samples[mark] if row.has_url()]
-        if not rows or 2 * len(rows) < len(samples[mark]):
-            continue
-        length, count = Counter(len(row.cells) for row in rows).most_common(1)[0]
-        if length < 2 or count < 0.8 * len(rows) or all(row.width() < 2 for row in rows):
-            continue
-        has_headings = len(samples[mark][0].cells) == length and not samples[mark][0].has_url()
-        if has_headings or not _is_list_of_urls(text, rows, mark):
-            return mark
-    return None
+    cuts = {mark: cut for mark, rows in samples.items() if mark != "|" and (cut := _rows_cut(rows))}
+    if not cuts:
+        return None
+    mark, cut = max(cuts.items(), key=lambda pair: min(len(row.cells) for row in pair[1]))
+    above = takewhile(lambda row: not row.has_url(), samples[mark])
+    has_headings = any(len(row.cells) == len(cut[0].cells) and not row.is_comment() for row in above)
+    return mark if has_headings or not _is_list_of_urls(cut, mark) else None
 
 
-def _is_list_of_urls(text: str, rows: list[Row], mark: str) -> bool:
+def _rows_cut(sample: list[Row]) -> list[Row]:
+    """The rows with a URL for a cell, if the separator cuts nearly all of them."""
+    rows = [row for row in sample if any(is_url(url := tidy(cell)) and " " not in url for cell in row.cells)]
+    cut = [row for row in rows if len(row.cells) > 1]
+    is_usual = 2 * len(rows) >= len(sample) - _NOTES and len(cut) >= 0.8 * len(rows)
+    return cut if is_usual and any(row.width() > 1 for row in cut) else []
+
+
+def _is_list_of_urls(rows: list[Row], mark: str) -> bool:
     """URLs may hold commas and semicolons themselves, or have them in between."""
-    if all(is_full_url(row.address(c)) for row in rows for c in range(len(row.cells)) if row.text(c)):
+    if all(is_full_url(tidy(cell)) for row in rows for cell in row.cells if cell.strip()):
         return True
-    lines = list(islice(numbered_lines(text), SAMPLED_ROWS))
-    if 2 * sum(is_url(line) and len(line.split()) == 1 for _, line in lines) <= len(lines):
+    if not all(is_url(row.line) and not re.search(r'[\s"]', row.line) for row in rows):
         return False
-    if any(re.search(r"\s", mark.join(row.cells)) for row in rows):
-        return False
-    if len(rows) == 1 or any(
-        "?" in row.cells[0] or re.search(r"[/=&%_]|\.[a-z]+$", row.cells[-1]) for row in rows
-    ):
+    if len(rows) == 1 or len({len(row.cells) for row in rows}) > 1:
+        return True
+    if all("?" in row.cells[0] or _END_OF_URL.search(row.line, len(row.cells[0])) for row in rows):
         return True
     raise InputError(
         f'{rows[0].place}: "{mark}" may be part of the URL or start another column; add a first line of'
-        f' headings, either "url" or "url{mark}note"'
+        f' headings, either "url" or one for each column, as in "url{mark}note"'
     )
 
 
@@ -110,6 +111,7 @@ def _rows(text: str, separator: str) -> Iterator[Row]:
             position, lines_read = first.end(), number
             reader = csv.reader(lines(), delimiter=separator, skipinitialspace=True, strict=True)
             row = _row_with_stray_quotes(first[0].rstrip("\r\n"), separator, number)
+        row.line = first[0].strip()
         if "".join(row.cells).strip() and not _is_markdown_rule(row, separator):
             yield row
 

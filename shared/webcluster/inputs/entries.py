@@ -29,3 +29,4 @@ class Listing:
     entries: list[Entry]
     columns: list[str] = field(default_factory=list)  # the headings over each entry's cells
     query: str | None = None  # where the input itself names one
+    is_search: bool = False  # a search engine's reply, which may rightly be empty

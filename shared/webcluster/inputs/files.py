@@ -30,7 +30,7 @@ def read_listing(data: bytes) -> Listing:
     Raises InputError if nothing in it can be used, and TooManyDocuments past a stated limit.
     """
     listing = read_workbook(data) if is_workbook(data) else _read_text(_text_of(data))
-    if all(entry.problem for entry in listing.entries):
+    if not listing.is_search and all(entry.problem for entry in listing.entries):
         first = f" ({listing.entries[0].problem})" if listing.entries else ""
         raise InputError(
             f"the file lists no URL or document{first}; give one URL a line, or a table or JSON objects with"

@@ -29,7 +29,7 @@ def read_json(text: str) -> Listing | None:
     if not _JSON_START.match(text):
         return _read_json_lines(text) if _is_json_lines(text) else None
     try:
-        value = load_json(text)
+        value = load_json(text, nan_as_null=True)
     except JsonError:
         if _is_json_lines(text):
             return _read_json_lines(text)
@@ -39,7 +39,7 @@ def read_json(text: str) -> Listing | None:
 
 def _is_json_lines(text: str) -> bool:
     lines = [line for _, line in islice(numbered_lines(text), _SAMPLED_LINES)]
-    objects = [line for line in lines if line.startswith("{") and line.endswith("}")]
+    objects = [line for line in lines if line.startswith("{") and line.endswith(("}", "},"))]
     return len(lines) > 1 and lines[0][0] != "[" and lines[0] != "{" and 2 * len(objects) >= len(lines)
 
 
@@ -51,7 +51,7 @@ def _read_json_lines(text: str) -> Listing:
 
 def _value_or_fault(line: str) -> Any:
     try:
-        return load_json(line.removesuffix(","))
+        return load_json(line.removesuffix(","), nan_as_null=True)
     except JsonError as error:
         return Entry(problem=f"not valid JSON at column {error.column}: {error.cause}")
 
@@ -59,7 +59,7 @@ def _value_or_fault(line: str) -> Any:
 def _listing_of(value: Any) -> Listing:
     match value:
         case [{"_source": _}, *_]:
-            return Listing(read_results(value))
+            return Listing(read_results(value), is_search=True)
         case list():
             return _listing_of_items((f"item {n}", item) for n, item in enumerate(up_to_limit(value), 1))
         case {"roots": dict()} | {"children": list(), "type": "text/x-moz-place-container"}:
@@ -69,9 +69,9 @@ def _listing_of(value: Any) -> Listing:
             listing = _listing_of(items)
         case {"results": dict(response)}:
             _refuse_job_fields(value)
-            listing = Listing(read_results(response))
+            listing = Listing(read_results(response), is_search=True)
         case _ if hits_of(value) is not None or error_of(value):
-            listing = Listing(read_results(value))
+            listing = Listing(read_results(value), is_search=True)
         case _:
             return _listing_of_items([("line 1", value)])
     if isinstance(query := value.get("query"), str):

@@ -19,6 +19,9 @@ _TOO_MANY_VALUES = re.compile(rf'(?:(?:[^",\[{{]++|{_STRING})*+[,\[{{]){{{MAX_VA
 class JsonError(InputError):
     def __init__(self, fault: json.JSONDecodeError) -> None:
         self.cause = fault.msg.removesuffix(" at").removesuffix(" starting")
+        before = fault.doc[max(0, fault.pos - 200) : fault.pos].rstrip()
+        if before.endswith(",") and fault.doc.startswith(("]", "}"), fault.pos):
+            self.cause = "remove the comma before this bracket"
         self.column = fault.colno
         super().__init__(f"not valid JSON at line {fault.lineno}, column {fault.colno}: {self.cause}")
 
@@ -27,7 +30,7 @@ class _BadNumber(Exception):
     """Holds the number as it was written."""
 
 
-def load_json(data: bytes | str) -> Any:
+def load_json(data: bytes | str, *, nan_as_null: bool = False) -> Any:
     """Parses strict JSON of bounded depth and size. A byte-order mark and lone surrogates are let through."""
     try:
         text = data if isinstance(data, str) else data.decode(json.detect_encoding(data), "surrogatepass")
@@ -38,7 +41,7 @@ def load_json(data: bytes | str) -> Any:
     if sum(map(text.count, ",[{")) > MAX_VALUES and _TOO_MANY_VALUES.match(text):
         require_at_most(MAX_VALUES, MAX_VALUES + 1, "JSON values")
     try:
-        value = _DECODER.decode(text)
+        value = (_NAN_DECODER if nan_as_null else _DECODER).decode(text)
     except json.JSONDecodeError as error:
         raise JsonError(error) from None
     except _BadNumber as error:
@@ -65,6 +68,8 @@ def _finite(written: str) -> float:
 
 
 _DECODER = json.JSONDecoder(parse_int=_integer, parse_float=_finite, parse_constant=_finite)
+# Python and pandas write NaN into files where a value is missing.
+_NAN_DECODER = json.JSONDecoder(parse_int=_integer, parse_float=_finite, parse_constant=lambda _: None)
 
 
 def _is_too_deep(value: Any) -> bool:

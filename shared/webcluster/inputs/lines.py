@@ -28,10 +28,19 @@ def numbered_lines(text: str) -> Iterator[tuple[int, str]]:
             yield number, line
 
 
-def read_lines(text: str) -> Listing:
-    lines = up_to_limit(numbered_lines(text))
-    entries = (checked(entry, f"line {number}") for number, line in lines for entry in _entries_in(line))
-    return Listing(up_to_limit(entries))
+def read_lines(text: str, heading: str | None = None) -> Listing:
+    """Above the heading, if there is one, only URLs count."""
+    return Listing(up_to_limit(_entries(text, heading)))
+
+
+def _entries(text: str, heading: str | None) -> Iterator[Entry]:
+    has_begun = heading is None
+    for number, line in numbered_lines(text):
+        if line.strip('" ') == heading:
+            has_begun = True
+            continue
+        entries = (checked(entry, f"line {number}") for entry in _entries_in(line))
+        yield from (entry for entry in entries if has_begun or not entry.problem)
 
 
 def _entries_in(line: str) -> Iterator[Entry]:

@@ -19,6 +19,7 @@ class Row:
     cells: list[str]
     links: dict[int, str] = field(default_factory=dict)  # where a workbook's cells lead, by column
     problem: str | None = None
+    line: str = ""  # in a text file, as it was written
 
     def text(self, column: int) -> str:
         return self.cells[column].strip() if column < len(self.cells) else ""
@@ -34,12 +35,20 @@ class Row:
     def width(self) -> int:
         return sum(1 for cell in self.cells if cell.strip())
 
+    def is_comment(self) -> bool:
+        return self.text(0).startswith("#") and self.width() == 1
+
+    def fields(self) -> set[str]:
+        """Those that its cells name, if they are headings."""
+        meanings = () if self.is_comment() else map(meaning_of, self.cells)
+        return {meaning[0] for meaning in meanings if meaning}
+
 
 def named_heading_row(sample: list[Row]) -> Row | None:
     """The row that names our fields best. Titles and export details may stand above it."""
 
     def merit(row: Row) -> tuple[int, bool, int]:
-        fields = {meaning[0] for cell in row.cells if (meaning := meaning_of(cell))}
+        fields = row.fields()
         return len(fields), "url" in fields, row.width()
 
     best, rows_with_urls = None, 0
@@ -74,7 +83,7 @@ def read_table(rows: Iterable[Row]) -> Listing | None:
 def _row_above_urls(sample: list[Row]) -> Row | None:
     """Headings in words that we don't know."""
     first = next((index for index, row in enumerate(sample) if row.has_url()), 0)
-    above = [row for row in sample[:first] if not row.problem and not _is_comment(row)]
+    above = [row for row in sample[:first] if not row.problem and not row.is_comment()]
     widest = max(reversed(above), key=Row.width, default=None)
     return widest if widest and 2 * widest.width() > sample[first].width() else None
 
@@ -109,12 +118,8 @@ def _unnamed_url_columns(names: list[str], sample: list[Row], has_text: bool) ->
     return []
 
 
-def _is_comment(row: Row) -> bool:
-    return row.text(0).startswith("#") and row.width() == 1
-
-
 def _is_aside(row: Row, names: list[str], columns: dict[str, list[int]]) -> bool:
-    if _is_comment(row) and not any(0 in columns.get(name, ()) for name in _TEXT_FIELDS):
+    if row.is_comment() and not any(0 in columns.get(name, ()) for name in _TEXT_FIELDS):
         return True
     return bool(names) and row.text(0) == names[0] and [cell.strip() for cell in row.cells] == names
 

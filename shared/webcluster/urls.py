@@ -2,9 +2,10 @@
 
 import re
 
+_WITHOUT_HOST = re.compile(r"\s*(?:mailto|javascript|data|tel|sms|urn):", re.IGNORECASE)
 # "example.org:8080/x" and "user:secret@example.org" start like a scheme, but have none.
 _SCHEME = re.compile(
-    r"https?:|(?:mailto|javascript|data|tel|sms|urn):|[a-z][a-z0-9+.-]*:(?!\d+(?:[/?#]|$)|[^/?#]*@)",
+    rf"https?:|{_WITHOUT_HOST.pattern}|[a-z][a-z0-9+.-]*:(?!\d+(?:[/?#]|$)|[^/?#]*@)",
     re.IGNORECASE,
 )
 # Like a browser, take any run of slashes after http: and end the authority at a backslash too.
@@ -39,7 +40,7 @@ def without_credentials(url: str) -> str:
     """The URL without "user:password@", for responses and logs."""
     # A Windows user name holds a backslash, which must not end the search here.
     authority = _AUTHORITY.match(url.replace("\\", "_")) if "@" in url else None
-    if not authority or not _has_authority(with_scheme(url)):
+    if not authority or _WITHOUT_HOST.match(url):
         return url
     if authority["port"] and not _PORT.fullmatch(authority["port"]):
         # No port reads like that: it is the start of a password that holds a bare "/", "?" or "#".

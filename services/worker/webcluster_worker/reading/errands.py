@@ -12,11 +12,12 @@ from webcluster_worker.network.client import Client
 from webcluster_worker.network.deadline import Deadline
 from webcluster_worker.network.errors import NetworkError
 from webcluster_worker.network.target import Target
+from webcluster_worker.reading.bodies import Body
 from webcluster_worker.reading.dispatcher import Dispatcher
 from webcluster_worker.reading.fetching import fetch
 from webcluster_worker.reading.memory import BodyMemory
 from webcluster_worker.reading.outcomes import INTERNAL_ERROR, Forward, Outcome, Page, Parsed, Unread
-from webcluster_worker.reading.parsers import Body, ParserPool
+from webcluster_worker.reading.parsers import ParserPool
 from webcluster_worker.reading.robots import Robots
 from webcluster_worker.reading.scheduler import Batch, Scheduler, Turn, Waiting
 from webcluster_worker.reading.visits import Redirect, Refusal, Visit

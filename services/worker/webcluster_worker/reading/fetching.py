@@ -10,9 +10,9 @@ from urllib3.exceptions import HTTPError
 from webcluster_worker.network.client import Client
 from webcluster_worker.network.errors import NetworkError
 from webcluster_worker.reading import caching
+from webcluster_worker.reading.bodies import Body
 from webcluster_worker.reading.formats import NOT_A_PAGE, SNIFFED_BYTES, Format, parse_refresh, sniff
 from webcluster_worker.reading.outcomes import MAX_BODY_BYTES, TOO_LARGE, Unread
-from webcluster_worker.reading.parsers import Body
 from webcluster_worker.reading.unpacking import ACCEPT_ENCODING, GZIP_MAGIC
 from webcluster_worker.reading.visits import Redirect, Refusal, Visit
 
@@ -77,18 +77,17 @@ def _http_error(status: int) -> Unread:
 def _download(response: Response, visit: Visit, make_room: Callable[[int], None]) -> Body | Unread:
     if (response.raw.length_remaining or 0) > MAX_BODY_BYTES:
         return TOO_LARGE
-    data = bytearray()
-    body = Body(data, response.headers.get("Content-Type"), response.headers.get("Content-Encoding", ""))
+    body = Body(response.headers.get("Content-Type"), response.headers.get("Content-Encoding", ""))
     try:
         for chunk in _chunks(response, visit):
-            data += chunk
-            if len(data) - len(chunk) < SNIFFED_BYTES <= len(data) and _is_surely_no_page(body):
+            body.append(chunk)
+            if body.size - len(chunk) < SNIFFED_BYTES <= body.size and _is_surely_no_page(body):
                 return NOT_A_PAGE
-            if len(data) > MAX_BODY_BYTES:
+            if body.size > MAX_BODY_BYTES:
                 return TOO_LARGE
-            make_room(len(data))
+            make_room(body.size)
     except NetworkError:
-        data.clear()  # the traceback would keep it until the next garbage collection
+        body.free()  # the traceback would keep it until the next garbage collection
         raise
     return body
 
@@ -111,6 +110,6 @@ def _chunks(response: Response, visit: Visit) -> Iterator[bytes]:
 
 def _is_surely_no_page(body: Body) -> bool:
     """Spares downloading a whole video or archive."""
-    if body.content_encoding or body.data.startswith(GZIP_MAGIC):
+    if body.content_encoding or body.start.startswith(GZIP_MAGIC):
         return False
-    return sniff(bytes(body.data[:SNIFFED_BYTES]), body.content_type) is Format.OTHER
+    return sniff(bytes(body.start[:SNIFFED_BYTES]), body.content_type) is Format.OTHER

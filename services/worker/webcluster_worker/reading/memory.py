@@ -3,11 +3,10 @@
 import threading
 from collections.abc import Hashable
 
+from webcluster_worker.reading.bodies import SMALL_BYTES
 from webcluster_worker.reading.visits import Visit
 
 SHARED_BYTES = 128 * 2**20
-# Nearly every page is smaller, and so never waits.
-_UNCOUNTED_BYTES = 256 * 2**10
 _RECHECK_SECONDS = 0.1
 
 
@@ -22,7 +21,7 @@ class BodyMemory:
 
     def grow(self, owner: Hashable, visit: Visit, size: int) -> None:
         """Waits, off the visit's clock, until its body may be `size` bytes long."""
-        if size <= _UNCOUNTED_BYTES:
+        if size <= SMALL_BYTES:
             return
         with visit.deadline.paused(), self._released:
             while self._free <= 0 and self._overdrawn.setdefault(owner, visit) is not visit:

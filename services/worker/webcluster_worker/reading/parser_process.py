@@ -37,8 +37,8 @@ def serve(worker: Connection, seconds: float) -> None:
 
     worker.send_bytes(b"ready")
     while True:
-        content_type, content_encoding = json.loads(worker.recv_bytes())
-        packed = worker.recv_bytes()
+        content_type, content_encoding, pieces = json.loads(worker.recv_bytes())
+        packed = b"".join(worker.recv_bytes() for _ in range(pieces))
         # The signal's default action ends the process, even inside native code and with no worker left.
         signal.setitimer(signal.ITIMER_REAL, seconds)
         body = unpack(packed, content_encoding)

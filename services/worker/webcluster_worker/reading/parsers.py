@@ -11,10 +11,10 @@ import threading
 from collections import deque
 from collections.abc import Callable, Hashable
 from contextlib import suppress
-from dataclasses import dataclass
 from multiprocessing.connection import Connection
 
 from webcluster_worker.reading import parser_process
+from webcluster_worker.reading.bodies import Body
 from webcluster_worker.reading.outcomes import INTERNAL_ERROR, Parsed, Unread
 
 log = logging.getLogger(__name__)
@@ -31,13 +31,6 @@ _ALLOCATOR = {"MALLOC_TRIM_THRESHOLD_": str(32 * 2**20), "MALLOC_MMAP_THRESHOLD_
 
 _TOO_SLOW = Unread("unreadable", "The page took too long to parse.")
 _CRASHED = Unread("unreadable", "The page is too complex or too damaged to parse.")
-
-
-@dataclass(frozen=True)
-class Body:
-    data: bytes | bytearray  # as it came, still compressed
-    content_type: str | None
-    content_encoding: str
 
 
 _Task = tuple[Body, Callable[[Parsed], None]]
@@ -169,8 +162,12 @@ class _Parser:
                 raise TimeoutError("the parser process did not start")
             self._ready = bool(self._pipe.recv_bytes())
         with suppress(ConnectionError):  # `receive` reports it
-            self._pipe.send_bytes(json.dumps([body.content_type, body.content_encoding]).encode())
-            self._pipe.send_bytes(body.data)
+            pieces = body.pieces()
+            self._pipe.send_bytes(
+                json.dumps([body.content_type, body.content_encoding, len(pieces)]).encode()
+            )
+            for piece in pieces:
+                self._pipe.send_bytes(piece)
 
     def has_answered(self, seconds: float) -> bool:
         return self._pipe.poll(seconds)

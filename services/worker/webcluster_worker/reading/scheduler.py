@@ -17,7 +17,8 @@ _MAX_UNPARSED = 64
 # A reading holds at most this many connections for each one left free, so a newcomer finds some.
 _HELD_PER_FREE = 3
 _BRIEF_PAUSE_SECONDS = 0.2
-_MAX_REFUSALS = 12
+_MAX_REMEMBERED_PACES = 10_000
+_PAUSES_BEFORE_GIVING_UP = 12
 _MAX_BARE_REFUSALS = 3
 _TIMEOUTS_BEFORE_GIVING_UP = 30
 
@@ -53,9 +54,9 @@ class Batch:
 @dataclass(eq=False, slots=True)
 class Site:
     name: str
+    pace: Pace
     requesting: int = 0
     has_alarm: bool = False
-    pace: Pace = field(default_factory=Pace)
     lanes: list["Lane"] = field(default_factory=list)
 
 
@@ -68,6 +69,7 @@ class Lane:
     waiting: list[Waiting] = field(default_factory=list)  # the next is last
     requesting: int = 0
     timeouts_in_a_row: int = 0
+    pauses_in_a_row: int = 0
     shuffled: bool = False
 
 
@@ -89,6 +91,8 @@ class Scheduler:
         self._site_connections = site_connections
         self._batches: list[Batch] = []
         self._sites: dict[str, Site] = {}
+        # Of sites that no reading has URLs for just now: a pause binds later readings too.
+        self._paces: OrderedDict[str, Pace] = OrderedDict()
         self._alarms: list[tuple[float, int, Site]] = []
         self._serial = count(1)
 
@@ -128,7 +132,6 @@ class Scheduler:
             site = heapq.heappop(self._alarms)[2]
             site.has_alarm = False
             self._reopen(site)
-            self._forget_if_unused(site, now)
         turns = []
         while batches := [batch for batch in self._batches if self._may_start(batch)]:
             batch = min(batches, key=lambda batch: (batch.requesting, batch.last_turn))
@@ -148,8 +151,8 @@ class Scheduler:
         self._tidy(lane, now)
 
     def note_answer(self, turn: Turn) -> None:
-        turn.lane.timeouts_in_a_row = 0
-        turn.lane.site.pace.note_answer()
+        turn.lane.timeouts_in_a_row = turn.lane.pauses_in_a_row = 0
+        turn.lane.site.pace.note_answer(was_refused=isinstance(turn.item, Visit) and turn.item.refusals > 0)
 
     def note_timeout(self, turn: Turn, now: float) -> None:
         """Gives up on a long list at a silent site, which would otherwise take hours."""
@@ -160,23 +163,33 @@ class Scheduler:
             self._give_up(lane, _GONE_SILENT, now)
 
     def note_refusal(self, turn: Turn, visit: Visit, refusal: Refusal, now: float) -> None:
-        """Slows the whole site down, and puts the visit last in line or gives up on it."""
-        lane, site = turn.lane, turn.lane.site
+        """Slows the whole site down, and puts the visit back in line or gives up on it."""
+        lane, site, batch = turn.lane, turn.lane.site, turn.lane.batch
         visit.refusals += 1
-        waiting = sum(len(other.waiting) for other in site.lanes)
-        worth_waiting = site.pace.note_refusal(now, turn.started, refusal.retry_after, waiting)
-        if refusal.is_explicit and not worth_waiting:
+        lane.pauses_in_a_row += turn.started > site.pace.paused_at
+        at_stake = sum(len(other.waiting) for other in site.lanes) if refusal.is_explicit else 0
+        try_again = site.pace.note_refusal(now, turn.started, refusal.retry_after, at_stake)
+        if not refusal.is_explicit:
+            try_again = try_again and visit.refusals < _MAX_BARE_REFUSALS
+        elif not try_again:
             for other in list(site.lanes):
                 self._give_up(other, refusal.outcome, now)
+        elif lane.pauses_in_a_row >= _PAUSES_BEFORE_GIVING_UP:  # the site serves only other readings
+            self._give_up(lane, refusal.outcome, now)
+            try_again = False
         _shuffle_once(lane)
-        most = _MAX_REFUSALS if refusal.is_explicit else _MAX_BARE_REFUSALS
-        if worth_waiting and visit.refusals < most and lane.batch.starting and not lane.batch.closed:
-            lane.waiting.insert(0, visit)
+        if try_again and batch.starting and not batch.closed:
+            # If one pause has not helped it may be this page that is refused, so others go first.
+            is_next = visit.refusals == 1 and lane.pauses_in_a_row <= 1
+            lane.waiting.insert(len(lane.waiting) if is_next else 0, visit)
         else:
-            lane.batch.settle(visit, refusal.outcome)
+            batch.settle(visit, refusal.outcome)
 
     def _enqueue(self, batch: Batch, name: str, items: list[Waiting], now: float, *, first: bool) -> None:
-        site = self._sites.get(name) or self._sites.setdefault(name, Site(name))
+        if name not in self._sites:
+            pace = self._paces.pop(name, None)
+            self._sites[name] = Site(name, pace if pace and pace.is_worth_remembering(now) else Pace())
+        site = self._sites[name]
         if name not in batch.lanes:
             batch.lanes[name] = Lane(batch, site)
             site.lanes.append(batch.lanes[name])
@@ -234,15 +247,16 @@ class Scheduler:
             del lane.batch.lanes[lane.site.name]
             lane.batch.ready.pop(lane, None)
             lane.site.lanes.remove(lane)
-            self._forget_if_unused(lane.site, now)
+            if not lane.site.lanes:
+                self._forget(lane.site, now)
 
-    def _forget_if_unused(self, site: Site, now: float) -> None:
-        if site.lanes or site.has_alarm:
-            return
-        if site.pace.next_start > now:
-            self._set_alarm(site)  # the pause binds later readings too
-        else:
-            del self._sites[site.name]
+    def _forget(self, site: Site, now: float) -> None:
+        del self._sites[site.name]
+        if site.pace.is_worth_remembering(now):
+            site.pace.renew_patience()
+            self._paces[site.name] = site.pace
+            if len(self._paces) > _MAX_REMEMBERED_PACES:
+                self._paces.popitem(last=False)
 
 
 def _shuffle_once(lane: Lane) -> None:

@@ -35,13 +35,10 @@ _COOKIE_NOTICE = re.compile(
     re.IGNORECASE,
 )
 
-# Without an explicit choice, the text of <iframe> and <noembed> comes out as raw markup.
+# The content of <iframe> and its like would come out as raw markup.
+_NEVER_TEXT = ["iframe", "noembed", "noframes", *_CONSENT_DIALOGS]
 _text_of = partial(
-    extract_plain_text,
-    list_bullets=False,
-    alt_texts=False,
-    comments=False,
-    skip_elements=["iframe", "noembed", "noframes", *_CONSENT_DIALOGS],
+    extract_plain_text, list_bullets=False, alt_texts=False, comments=False, skip_elements=_NEVER_TEXT
 )
 
 
@@ -59,7 +56,10 @@ def _second_look(tree: HTMLTree, main: list[str]) -> list[str]:
     for candidate in _hiding_places(tree, everything):
         if _length(paragraphs := _paragraphs(candidate)) > enough:
             return paragraphs if _length(paragraphs) >= _CONVINCING_LENGTH else candidate
-    return main or everything
+    if _length(main) < _PARAGRAPH_LENGTH:  # the main-text pass takes a bare list for a menu
+        unframed = _readable(_text_of(tree, skip_elements=[*_NEVER_TEXT, "nav", "header", "footer", "aside"]))
+        return max(main, unframed, key=_length) or everything
+    return main
 
 
 def _hiding_places(tree: HTMLTree, everything: list[str]) -> Iterator[list[str]]:

@@ -12,7 +12,8 @@ from webcluster_worker.reading.extract.tidying import joined, one_line
 from webcluster_worker.reading.formats import parse_refresh
 from webcluster_worker.reading.outcomes import Forward, Page, Parsed
 
-# A tree takes some 500 bytes of memory for each tag.
+# What lies beyond these is cut off, so that the tree fits a parser's memory.
+MAX_CHARACTERS = 8_000_000
 MAX_TAGS = 200_000
 MAX_DEPTH = 256
 _TOO_DEEP = ">".join("*" * MAX_DEPTH)
@@ -22,6 +23,7 @@ _TAGS_WORTH_A_DEPTH_CHECK = 3_000
 _MAX_NOTICE_LENGTH = 500
 _MAX_NOTICE_SECONDS = 30
 
+_BULK = re.compile(r"<(script|style)\b.*?(?:</\1>|\Z)|;base64,[\w+/=]+", re.DOTALL)
 _TAG_START = re.compile("<")
 # Read as HTML, XML's <script/> would swallow the rest of the page.
 _SELF_CLOSED = re.compile(r"<(script|style|title|textarea|iframe)\b([^<>]*)/>")
@@ -34,6 +36,8 @@ _MAIN_FRAME = re.compile("main|content|body", re.IGNORECASE)
 
 
 def read_html(html: str, *, is_xml: bool) -> Parsed:
+    if len(html) > MAX_CHARACTERS:
+        html = _BULK.sub("", html)[:MAX_CHARACTERS]
     tags = html.count("<")
     if tags > MAX_TAGS:
         html = html[: next(islice(_TAG_START.finditer(html), MAX_TAGS, None)).start()]

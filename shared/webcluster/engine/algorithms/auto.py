@@ -1,9 +1,10 @@
 """The default algorithm: a tree chooses the groups, and k-means settles their members.
 
-Every pair is compared only within a sample of at most a few thousand, so time and memory are linear beyond it.
+Every pair is compared only within a sample, so time and memory grow in step with the list.
 """
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy.linalg import eigh
 
 from webcluster.engine.algorithms.cutting import BY_MEANING, BY_WORDS, Scale, exactly_k_groups, groups_at_cut
@@ -25,6 +26,12 @@ _MOST_LANDMARKS = 1_500
 _BLOCK_ROWS = 2_048
 # Lifts the blended cosines of documents that have only words to where those by meaning lie.
 _WORDS_TO_MEANING = 0.6
+# A member's nearest few in its group must be this many times as like it as the documents outside are,
+# or else as alike as only documents on one subject get.
+_WITNESSES = 3
+_CONTRAST = 2.2
+_SURELY_ALIKE = 0.35
+_LEAST_OF_STRAY_LIMIT = 0.8  # their mean is lower than the very nearest, which the limit is for
 
 
 def cluster_auto(features: Features, parameters: Parameters) -> Partition:
@@ -46,9 +53,7 @@ def cluster_auto(features: Features, parameters: Parameters) -> Partition:
 
     notes = []
     if k != parameters.k:
-        notes.append(
-            f"k is {k}, not {parameters.k}: no more documents than that are distinct and have words to go by."
-        )
+        notes.append(f"k is {k}, not {parameters.k}: only that many documents are distinct and have words.")
     return Partition(groups, typicality(features, groups), notes=notes)
 
 
@@ -89,12 +94,13 @@ def _scale(features: Features) -> Scale:
     return BY_MEANING if features.dense.shape[1] else BY_WORDS
 
 
-def _likeness(features: Features) -> tuple[Floats, Floats]:
-    """Every pair's cosine, and whether each of the two is near enough to keep the other from being a stray."""
-    alike = cosines(features, features)
-    by_meaning = features.dense.any(axis=1)
-    least = np.where(by_meaning & by_meaning[:, None], BY_MEANING.stray, BY_WORDS.stray)
-    return alike, without_diagonal(alike) > least
+def _stray_limits(features: Features) -> Floats:
+    """For each document, how near its neighbours must be for it not to be like no other."""
+    return np.where(features.dense.any(axis=1), BY_MEANING.stray, BY_WORDS.stray).astype(np.float32)
+
+
+def _with_neighbours(features: Features, alike: Floats) -> Integers:
+    return np.flatnonzero(without_diagonal(alike).max(axis=1) > _stray_limits(features))
 
 
 def _blended(features: Features, alike: Floats, rows: Integers) -> Floats:
@@ -107,21 +113,34 @@ def _blended(features: Features, alike: Floats, rows: Integers) -> Floats:
 
 
 def _as_found(features: Features, granularity: Granularity, listed: int) -> Integers:
-    alike, near = _likeness(features)
-    rows = np.flatnonzero(near.any(axis=1))
+    alike = cosines(features, features)
+    rows = _with_neighbours(features, alike)
     groups = np.full(len(alike), UNCLUSTERED)
     if len(rows) > 1:
         blended = _blended(features, alike, rows)
         groups[rows] = groups_at_cut(blended, _scale(features), granularity, features.query_share, listed)
-        # Blending makes any document resemble some group; to stay, it needs a near neighbour there.
-        groups[~(near & (groups == groups[:, None])).any(axis=1)] = UNCLUSTERED
+        groups[~_belongs(alike, groups, _stray_limits(features))] = UNCLUSTERED
     return without_small(groups, 2)
 
 
+def _belongs(alike: Floats, groups: Integers, limits: Floats) -> NDArray[np.bool_]:
+    """Blending makes any document resemble some group. To stay, it must do so unblended too."""
+    others = without_diagonal(alike)
+    together = groups == groups[:, None]
+    sizes = together.sum(axis=1)
+    inside = others * together
+    nearest = np.sort(inside, axis=1)[:, -_WITNESSES:].sum(axis=1) / np.clip(sizes - 1, 1, _WITNESSES)
+    outside = (others - inside).sum(axis=1) / np.maximum(len(groups) - sizes, 1)
+    belongs: NDArray[np.bool_] = nearest > np.clip(
+        _CONTRAST * outside, _LEAST_OF_STRAY_LIMIT * limits, _SURELY_ALIKE
+    )
+    return belongs
+
+
 def _exactly_k(features: Features, k: int) -> Integers:
-    alike, near = _likeness(features)
+    alike = cosines(features, features)
     # A stray must not use up one of the groups, unless there is nothing else to make them of.
-    rows = np.flatnonzero(near.any(axis=1))
+    rows = _with_neighbours(features, alike)
     if len(rows) < 2 * k:
         rows = np.arange(len(alike))
     groups = np.full(len(alike), UNCLUSTERED)

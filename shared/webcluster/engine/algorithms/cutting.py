@@ -1,4 +1,4 @@
-"""Finds the groups in a table of blended cosines: builds an average-linkage tree, and chooses where to cut it."""
+"""Finds the groups in a table of blended cosines: builds a tree, and chooses where to cut it."""
 
 from dataclasses import dataclass
 
@@ -21,18 +21,24 @@ class Scale:
     rise: float  # how fast the cut rises with what they have in common
     highest_cut: float
     one_topic: float  # three quarters of all pairs are this alike only when there is one topic
+    query_slope: float  # how fast the cut falls as the query explains more of the documents
+    stay: float  # what a member must reach with its centroid, as a multiple of the cut
 
 
-BY_MEANING = Scale(stray=0.18, lowest_cut=0.47, rise=0.6, highest_cut=0.75, one_topic=0.49)
-BY_WORDS = Scale(stray=0.05, lowest_cut=0.22, rise=1.85, highest_cut=0.51, one_topic=0.34)
+BY_MEANING = Scale(
+    stray=0.18, lowest_cut=0.48, rise=0.7, highest_cut=0.72, one_topic=0.48, query_slope=1.4, stay=0.7
+)
+BY_WORDS = Scale(
+    stray=0.1, lowest_cut=0.25, rise=2.5, highest_cut=0.6, one_topic=0.35, query_slope=0, stay=1.2
+)
 
-_BACKGROUND = 0.15  # the share of pairs that is taken to lie between topics
-_USUAL_QUERY_SHARE = 0.55
-_QUERY_SLOPE = 1.0
-_JOIN_MARGIN = 0.1
-_STAY = 0.9
+_BACKGROUND = 0.12  # the least alike pairs, up to this share, surely lie between topics
+_QUERY_SHARES = (0.4, 0.55, 0.7)  # lowest, usual and highest
+_NO_QUERY_SHARE = 0.48
+_JOIN_MARGIN = 0.16  # of the way from the cut to 1: centroids are more alike than their members
+_SCANNABLE = {"coarse": 8, "normal": 15, "fine": 30}  # groups, for up to 100 documents
+_CRUMB = 0.6  # of the mean group's size
 _EXTRA_BRANCHES = (0, 1, 2, 4, 8)
-_SCANNABLE = {"coarse": 8, "normal": 15, "fine": 30}
 
 
 def groups_at_cut(
@@ -42,9 +48,9 @@ def groups_at_cut(
     pairs = squareform(blended, checks=False)
     cut = _choose_cut(pairs, scale, granularity, query_share)
     groups = fcluster(_tree(pairs), 1 - cut, "distance").astype(np.intp) - 1
-    groups = without_small(_join_alike(blended, groups, cut + _JOIN_MARGIN * (1 - cut) * 2), 2)
+    groups = without_small(_join_alike(blended, groups, cut + _JOIN_MARGIN * (1 - cut)), 2)
     groups = _without_crumbs(groups, int(_SCANNABLE[granularity] * max(1, listed / 100) ** 0.5))
-    return settle(blended, groups, least=_STAY * cut)
+    return settle(blended, groups, least=min(scale.stay * cut, (1 + cut) / 2))
 
 
 def exactly_k_groups(blended: Floats, k: int) -> Integers:
@@ -65,11 +71,12 @@ def _choose_cut(pairs: Floats, scale: Scale, granularity: Granularity, query_sha
     ranks = [int(share * (len(pairs) - 1)) for share in (_BACKGROUND, 0.25, 0.5)]
     background, quartile, median = np.sort(pairs)[ranks].tolist()
     if quartile > scale.one_topic and granularity != "fine":
-        return 0.8 * scale.one_topic
+        return scale.one_topic
     cut: float = min(scale.lowest_cut + scale.rise * max(background, 0), scale.highest_cut)
-    if query_share is not None:
-        # The more of the documents the query explains, the less is left by which one topic's can be alike.
-        cut -= _QUERY_SLOPE * float(np.clip(query_share - _USUAL_QUERY_SHARE, -0.15, 0.15))
+    # The more of the documents the query explains, the less is left by which one topic's can be alike.
+    lowest, usual, highest = _QUERY_SHARES
+    share = _NO_QUERY_SHARE if query_share is None else min(max(query_share, lowest), highest)
+    cut -= scale.query_slope * (share - usual)
     return {"coarse": 0.7 * cut, "normal": cut, "fine": max(cut + 0.3 * (1 - cut), median)}[granularity]
 
 
@@ -109,9 +116,6 @@ def _without_crumbs(groups: Integers, scannable: int) -> Integers:
     if len(sizes) <= scannable:
         return groups
     return without_small(groups, min(sizes[scannable] + 1, _CRUMB * sizes.mean()))
-
-
-_CRUMB = 0.75
 
 
 def _largest_branches(tree: NDArray[np.float64], k: int, branches: int) -> Integers:

@@ -8,7 +8,7 @@ from scipy.sparse import csr_array
 from webcluster.engine.types import Features, Floats, Integers
 
 _NEIGHBOURS = 10
-_NEIGHBOUR_SHARE = 0.3  # of a short list at most, or its topics would blend into one
+_NEIGHBOUR_SHARE = 1 / 3  # of a short list at most, or its topics would blend into one
 _NEIGHBOUR_WEIGHT = 2.0  # all together, beside the document's own 1
 _NEARNESS_POWER = 1.5
 _DENSE_CELLS = 200_000  # up to here, dense arithmetic is quicker than sparse
@@ -21,7 +21,7 @@ def take(features: Features, rows: Integers | slice) -> Features:
 
 
 def sample_of(count: int, seed: int, at_least: int = 0, at_most: int = _MOST_SAMPLE) -> Integers:
-    """The rows whose every pair is compared: all of a short list, and so few of a long one that pairs stay linear."""
+    """The rows whose every pair is compared: a short list whole, or a few hundred pairs a document."""
     size = max(_LEAST_SAMPLE, at_least, min(int(16 * count**0.5), at_most))
     if count <= size:
         return np.arange(count)

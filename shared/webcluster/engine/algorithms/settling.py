@@ -1,4 +1,4 @@
-"""Spherical k-means that settles the members of groups found by the tree, and places the rest of a long list."""
+"""Spherical k-means: settles the members of the tree's groups, and places the rest of a long list."""
 
 import numpy as np
 from scipy.sparse import csc_array, csr_array
@@ -55,7 +55,8 @@ def settle(alike: Floats, groups: Integers, least: float | None = None) -> Integ
 def spread(features: Features, groups: Integers, least: float, keep_groups: bool) -> Integers:
     """K-means on the features of a whole list, started from the groups of a sample.
 
-    A round costs O(documents x groups x features). A document less like every centroid than `least` is left out.
+    A document less like every centroid than `least` is left out.
+    A round costs O(documents x groups x features).
     """
     for _ in range(_ROUNDS):
         if groups.max() == UNCLUSTERED:

@@ -7,31 +7,21 @@ from dataclasses import replace
 import numpy as np
 from scipy.sparse import csr_array
 
+from webcluster.engine.features.lexical import implied_query
 from webcluster.engine.features.vectors import unit_rows
 from webcluster.engine.text.corpus import Corpus
 from webcluster.engine.text.language import detect_language, detect_languages
 from webcluster.engine.text.sites import without_site_names
 from webcluster.engine.types import Document, Encoder, Features, Floats, ModelUnavailable
 from webcluster.parameters import Parameters, choose_method
+from webcluster.urls import host_of
 
 _PASSAGE_LENGTH = 320  # characters: a whole snippet, or a page's title and first sentences
 _WORDS_SHARE = 0.45  # of two documents' cosine
 _LEAST_KNOWN_SHARE = 1 / 3  # of a list; for fewer, the encoder would only unbalance it
 _TEMPLATE_SHARE = 0.2  # of a passage; for less, encoding it again is not worth the time
 _BLOCK_ROWS = 8_192
-
-# Kinds of page that exist on every subject. The encoder hears them, but they are not topics.
-_PAGE_KINDS = (
-    "Wikipedia, the free encyclopedia",
-    "Welcome to the official website home page",
-    "latest news, photos, videos and reviews",
-    "buy online at low prices, free shipping",
-    "definition and meaning in the dictionary",
-    "information, facts, history and links",
-    "Jan 5, 2010",
-    "forum, blog and community",
-)
-_page_kinds_by_encoder: dict[str, Floats] = {}
+_UNKNOWN = "unknown"
 
 
 def passages_to_encode(
@@ -64,16 +54,12 @@ def semantic_features(
         return replace(lexical, notes=_unknown_language_notes(unknown, "Lexical features were used"))
 
     passages = [_passage(documents[corpus.sources[row]], corpus.documents[row]) for row in known]
-    asked = _query_vector(query, passages, encoder)
-    ignored = _orthonormal(np.vstack([*asked, *_page_kinds(encoder)]))
-    dense = np.zeros((len(corpus.documents), ignored.shape[1]), np.float32)
-    meaning_weights = np.where(np.diff(lexical.sparse.indptr), (1 - _WORDS_SHARE) ** 0.5, 1)[:, None]
-    toward_query = 0.0
-    for start in range(0, len(known), _BLOCK_ROWS):
-        vectors = encoder.encode(passages[start : start + _BLOCK_ROWS])
-        toward_query += sum(float((vectors @ direction).sum()) for direction in asked)
-        rows = known[start : start + _BLOCK_ROWS]
-        dense[rows] = unit_rows(vectors - vectors @ ignored.T @ ignored) * meaning_weights[rows]
+    query = query or " ".join(corpus.spellings[term] for term in implied_query(corpus))
+    direction = _query_direction(query, passages, encoder)
+    dense, query_share = _meanings(passages, known, len(corpus.documents), direction, encoder)
+    dense *= np.where(np.diff(lexical.sparse.indptr), (1 - _WORDS_SHARE) ** 0.5, 1).astype(np.float32)[
+        :, None
+    ]
 
     words = lexical.sparse
     weights = np.where(dense.any(axis=1), _WORDS_SHARE**0.5, 1).astype(np.float32)
@@ -84,8 +70,25 @@ def semantic_features(
         csr_array((values, words.indices, words.indptr), words.shape),
         lexical.terms,
         notes=_unknown_language_notes(unknown, "Some documents were compared by their words alone"),
-        query_share=toward_query / len(known) if asked else None,
+        query_share=query_share,
     )
+
+
+def _meanings(
+    passages: Sequence[str], rows: Sequence[int], count: int, direction: Floats | None, encoder: Encoder
+) -> tuple[Floats, float | None]:
+    """(count, dimensions) unit vectors at `rows` with the direction taken out, and how much of them it was."""
+    blocks = (slice(start, start + _BLOCK_ROWS) for start in range(0, len(rows), _BLOCK_ROWS))
+    dense, shares = np.zeros((count, 0), np.float32), np.zeros(len(rows), np.float32)
+    for block in blocks:
+        vectors = encoder.encode(passages[block])
+        if not block.start:
+            dense = np.zeros((count, vectors.shape[1]), np.float32)
+        if direction is not None:
+            shares[block] = vectors @ direction
+            vectors = unit_rows(vectors - np.outer(shares[block], direction))
+        dense[rows[block]] = vectors
+    return dense, None if direction is None else float(shares.mean())
 
 
 def _lead(document: Document) -> str:
@@ -95,7 +98,7 @@ def _lead(document: Document) -> str:
 
 def _own_passage(document: Document) -> str:
     """Depends on this document alone, so that it can be encoded before the others arrive."""
-    return _lead(without_site_names([document], None)[0])
+    return _lead(without_site_names([document], [host_of(document.url or "")], None)[0])
 
 
 def _passage(original: Document, cleaned: Document) -> str:
@@ -109,30 +112,19 @@ def _passage(original: Document, cleaned: Document) -> str:
 
 def _likely_language(document: Document) -> str:
     """For a list too short to show its language: plain letters are tried as English."""
-    return "en" if _lead(document).isascii() else "und"
+    return "en" if _lead(document).isascii() else _UNKNOWN
 
 
-def _query_vector(query: str | None, passages: Sequence[str], encoder: Encoder) -> list[Floats]:
-    """Every result resembles the query, so its direction tells none apart. Empty without a usable query."""
-    if not query or not any(map(str.isalnum, query)):
-        return []
+def _query_direction(query: str, passages: Sequence[str], encoder: Encoder) -> Floats | None:
+    """Every result resembles the query, so its direction tells none of them apart."""
+    if not any(map(str.isalnum, query)):
+        return None
     # A word or two don't show their language, but plain letters, or a place in a known text, will do.
     readable = query.isascii() or any(query.casefold() in passage.casefold() for passage in passages)
-    if readable or encoder.knows(detect_language(query) or "und"):
-        return list(encoder.encode([query]))
-    return []
-
-
-def _page_kinds(encoder: Encoder) -> Floats:
-    if encoder.identity not in _page_kinds_by_encoder:
-        _page_kinds_by_encoder[encoder.identity] = encoder.encode(_PAGE_KINDS if encoder.knows("en") else [])
-    return _page_kinds_by_encoder[encoder.identity]
-
-
-def _orthonormal(directions: Floats) -> Floats:
-    _, strengths, axes = np.linalg.svd(directions, full_matrices=False)
-    independent: Floats = axes[strengths > 1e-3]
-    return independent
+    if not readable and not encoder.knows(detect_language(query) or _UNKNOWN):
+        return None
+    direction: Floats = encoder.encode([query])[0]
+    return direction
 
 
 def _unknown_language_notes(unknown: Counter[str], consequence: str) -> list[str]:

@@ -2,22 +2,26 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import count, islice
+from itertools import count
 
 import numpy as np
+from numpy.typing import NDArray
 
 from webcluster.engine.labels.excerpt import Excerpt, take_excerpt
-from webcluster.engine.labels.phrases import Phrases, score_phrases
+from webcluster.engine.labels.phrases import score_phrases
 from webcluster.engine.labels.wording import Wording
 from webcluster.engine.text.corpus import Corpus, Role
 from webcluster.engine.types import UNCLUSTERED, Partition
 from webcluster.parameters import Parameters
 
-_KEYWORDS = 6
+_FEWEST_KEYWORDS, _MOST_KEYWORDS = 3, 6
 _LONGEST_KEYWORD = 3  # words
 _LONGEST_LABEL = 50  # characters
-_CANDIDATES = 80  # of each group
+_ROOT_LENGTH = 5  # what related words share though their stems differ: Australia, Australian
+_MOST_CANDIDATES = 200  # of each group
 _NAMELESS = "Other topics"
+
+Terms = frozenset[int]  # a phrase's, without the query and connectors: labels that share these are alike
 
 
 @dataclass(frozen=True)
@@ -26,100 +30,91 @@ class Label:
     keywords: list[str]
 
 
-@dataclass(slots=True)
-class _Candidate:
-    score: float
-    terms: frozenset[int]  # without the query and connectors: labels that share these are alike
-    starts: list[int]
-    length: int
-    has_query: bool
-
-
 def label_groups(corpus: Corpus, partition: Partition, parameters: Parameters) -> list[Label]:
     """A label for each group, no two alike."""
     group_count = int(partition.groups.max(initial=UNCLUSTERED)) + 1
     if not group_count:
         return []
-    excerpt = take_excerpt(corpus, partition.groups, parameters)
-    ranking = _Ranking(excerpt, score_phrases(excerpt))
-    wording = Wording(corpus, excerpt, parameters.query)
-    banned = {" ".join(text.casefold().split()) for text in parameters.banned_labels}
-    taken: set[frozenset[int] | str] = {*banned}
-    labels = {}
+    labeller = _Labeller(corpus, take_excerpt(corpus, partition.groups, parameters), parameters)
     # The group with the strongest claim to a phrase chooses first.
-    for group in sorted(range(group_count), key=ranking.best_score, reverse=True):
-        text, terms = _best_label(ranking.candidates(group), wording, taken) or (
-            _nameless(taken),
-            frozenset(),
-        )
-        taken.update([terms, text.casefold()])
-        keywords = list(islice(_keywords(ranking.candidates(group), wording, terms), _KEYWORDS))
-        labels[group] = Label(text, keywords or [text])
+    order = sorted(range(group_count), key=labeller.claim, reverse=True)
+    labels = {group: labeller.label(group) for group in order}
     return [labels[group] for group in range(group_count)]
 
 
-def _best_label(
-    candidates: Iterator[_Candidate], wording: Wording, taken: set[frozenset[int] | str]
-) -> tuple[str, frozenset[int]] | None:
-    best, best_score = None, 0.0
-    for candidate in candidates:
-        if candidate.score <= best_score:  # wording only lowers a score
-            break
-        if candidate.terms in taken:
-            continue
-        text = wording.heading(wording.spell(candidate.starts, candidate.length), candidate.starts)
-        score = candidate.score * wording.fitness(text, candidate.starts)
-        if score > best_score and len(text) <= _LONGEST_LABEL and text.casefold() not in taken:
-            best, best_score = (text, candidate.terms), score
-    return best
+class _Labeller:
+    """Walks down each group's phrases, best first. Only those that it looks at become Python objects."""
 
+    def __init__(self, corpus: Corpus, excerpt: Excerpt, parameters: Parameters) -> None:
+        self._stems = corpus.terms
+        self._phrases = phrases = score_phrases(excerpt)
+        self._wording = Wording(corpus, excerpt, parameters.query)
+        is_own = ~excerpt.in_query & (excerpt.roles != Role.CONNECTOR)
+        self._terms: list[int] = np.where(is_own, excerpt.terms, -1).tolist()
+        self._taken: set[Terms | str] = {
+            " ".join(text.casefold().split()) for text in parameters.banned_labels
+        }
+        self._nameless = (f"{_NAMELESS} {number}" if number > 1 else _NAMELESS for number in count(1))
 
-def _nameless(taken: set[frozenset[int] | str]) -> str:
-    """For a group that has no word of its own, such as one of empty documents."""
-    names = (f"{_NAMELESS} {number}" if number > 1 else _NAMELESS for number in count(1))
-    return next(name for name in names if name.casefold() not in taken)
+        def ranked(chosen: NDArray[np.bool_]) -> list[NDArray[np.intp]]:
+            kept = order[chosen[order]]
+            return np.split(kept, np.searchsorted(phrases.groups[kept], np.arange(1, len(excerpt.sizes))))
 
+        order = np.argsort(phrases.groups * 10 - phrases.scores, kind="stable")  # no score reaches 10
+        self._for_labels = ranked(phrases.scores > 0)
+        # Words that met only once may have met by chance.
+        longest = np.where(phrases.documents > 1, _LONGEST_KEYWORD, 2)
+        self._for_keywords = ranked((phrases.scores > 0) & (phrases.lengths <= longest) & ~phrases.has_query)
 
-def _keywords(candidates: Iterator[_Candidate], wording: Wording, label: frozenset[int]) -> Iterator[str]:
-    """Words and short names that repeat neither the label nor one another."""
-    used = set(label)
-    for candidate in candidates:
-        if (
-            candidate.length <= _LONGEST_KEYWORD
-            and not candidate.has_query
-            and used.isdisjoint(candidate.terms)
-        ):
-            text = wording.spell(candidate.starts, candidate.length)
-            if wording.fitness(text, candidate.starts) > 0.1:
-                used |= candidate.terms
-                yield text
+    def claim(self, group: int) -> float:
+        return float(self._phrases.scores[self._for_labels[group][:1]].sum())
 
+    def label(self, group: int) -> Label:
+        text, terms = self._best_phrase(group) or (self._without_words(), frozenset())
+        self._taken.update([terms, text.casefold()])
+        return Label(text, self._keywords(group, terms) or [text])
 
-class _Ranking:
-    """Each group's best candidates. Only those that are looked at become Python objects."""
+    def _best_phrase(self, group: int) -> tuple[str, Terms] | None:
+        best, best_score = None, 0.0
+        for number, terms in self._walk(self._for_labels[group]):
+            if (score := self._phrases.scores.item(number)) <= best_score:  # wording only lowers a score
+                break
+            if terms not in self._taken:
+                text, starts = self._spell(number)
+                score *= self._wording.fitness(text, starts)
+                if score > best_score and len(text) <= _LONGEST_LABEL and text.casefold() not in self._taken:
+                    best, best_score = (self._wording.heading(text, starts), terms), score
+        return best
 
-    def __init__(self, excerpt: Excerpt, phrases: Phrases) -> None:
-        usable = np.flatnonzero(phrases.scores > 0)
-        # One sort for both orders: a score lies between 0 and 10.
-        order = usable[np.argsort(phrases.groups[usable] * 10 - phrases.scores[usable], kind="stable")]
-        self._order = order
-        self._firsts: list[int] = np.searchsorted(
-            phrases.groups[order], np.arange(len(excerpt.sizes))
-        ).tolist()
-        self._phrases = phrases
-        counts = ~excerpt.in_query & (excerpt.roles != Role.CONNECTOR)
-        self._terms: list[int] = np.where(counts, excerpt.terms, -1).tolist()
-        self._in_query: list[bool] = (excerpt.in_query & (excerpt.roles != Role.CONNECTOR)).tolist()
+    def _without_words(self) -> str:
+        """For a group that has no word of its own, such as one of empty documents."""
+        return next(name for name in self._nameless if name.casefold() not in self._taken)
 
-    def best_score(self, group: int) -> float:
-        first = self._firsts[group]
-        return self._phrases.scores.item(self._order[first]) if first < self._firsts[group + 1] else 0.0
+    def _keywords(self, group: int, label: Terms) -> list[str]:
+        """Words and short names that repeat neither the label nor one another."""
+        used = self._roots(label)
+        keywords: list[str] = []
+        seen_once = self._phrases.documents[self._for_keywords[group]] == 1
+        for (number, terms), is_rare in zip(self._walk(self._for_keywords[group]), seen_once, strict=False):
+            if len(keywords) >= (_FEWEST_KEYWORDS if is_rare else _MOST_KEYWORDS):
+                break
+            if used.isdisjoint(roots := self._roots(terms)):
+                text, starts = self._spell(number)
+                if self._wording.fitness(text, starts) > 0.5:
+                    used |= roots
+                    keywords.append(text)
+        return keywords
 
-    def candidates(self, group: int) -> Iterator[_Candidate]:
+    def _walk(self, numbers: NDArray[np.intp]) -> Iterator[tuple[int, Terms]]:
         phrases = self._phrases
-        for number in self._order[self._firsts[group] : self._firsts[group + 1]][:_CANDIDATES].tolist():
-            starts = phrases.starts[phrases.bounds.item(number) : phrases.bounds.item(number + 1)].tolist()
-            length = phrases.lengths.item(number)
-            words = slice(starts[0], starts[0] + length)
-            terms = frozenset(self._terms[words]) - {-1}
-            yield _Candidate(phrases.scores.item(number), terms, starts, length, any(self._in_query[words]))
+        for number in numbers[:_MOST_CANDIDATES].tolist():
+            start = phrases.starts.item(phrases.bounds.item(number))
+            yield number, frozenset(self._terms[start : start + phrases.lengths.item(number)]) - {-1}
+
+    def _spell(self, number: int) -> tuple[str, list[int]]:
+        phrases = self._phrases
+        starts = phrases.starts[phrases.bounds.item(number) : phrases.bounds.item(number + 1)].tolist()
+        return self._wording.spell(starts, phrases.lengths.item(number)), starts
+
+    def _roots(self, terms: Terms) -> set[str]:
+        return {self._stems[term][:_ROOT_LENGTH] for term in terms}

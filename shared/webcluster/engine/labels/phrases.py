@@ -12,13 +12,14 @@ from webcluster.engine.types import Integers
 
 Scores = NDArray[np.float64]
 
-_LONGEST = 6
-_TITLE_WEIGHT = 0.6  # added for a document that has the phrase in its title
+_LONGEST = 6  # words
+_IN_TITLE = 1.6  # what a document counts when its title has the phrase; its text counts 1
+_SAME_HOST = 0.4  # a host's further pages count less: they may repeat its slogan
 _CHANCE = 0.7  # taken from every count of documents: one sighting says little
-_BY_LENGTH = np.array([0, 1.0, 1.0, 1.0, 0.9, 0.8, 0.65])
-_BY_SUBSTANCE = ([0, 0.3, 0.6, 1, 1.3, 2, 3, 5], [0, 0.2, 0.4, 1, 1.3, 1.6, 1.6, 1.2])
-_SUBSTANCE = np.array([1.0, 0.3, 0.3, 0, 0])  # by Role
+_BY_SUBJECT_WORDS = np.array([0.15, 1.0, 1.4, 1.4, 1.1, 0.8, 0.5])
 _WITH_QUERY = 1.3  # "Atari Jaguar" says more than "Atari"
+_WIDESPREAD = 0.3  # of a group's documents
+_PER_FILLER = 0.9  # for each word that is neither a subject nor the query
 
 
 @dataclass(frozen=True)
@@ -29,6 +30,7 @@ class Phrases:
     lengths: Integers
     scores: Scores  # 0 for what can be no label
     documents: Integers  # how many have it
+    has_query: NDArray[np.bool_]
     bounds: Integers  # (candidates + 1,) into `starts`
     starts: Integers  # (occurrences,) words of the excerpt
 
@@ -38,37 +40,52 @@ def score_phrases(excerpt: Excerpt) -> Phrases:
     keys = phrases * len(excerpt.sizes) + excerpt.groups[excerpt.documents[starts]]
     order = np.argsort(keys * len(excerpt.terms) + starts)
     starts, lengths, keys = starts[order], lengths[order], keys[order]
-    is_first = np.diff(keys, prepend=-1) != 0
+    is_first = _changes(keys)
     firsts, candidates = np.flatnonzero(is_first), np.cumsum(is_first) - 1
     phrase, groups = np.divmod(keys[firsts], len(excerpt.sizes))
-    ends = starts + lengths
 
     # A title precedes its text, so a document's first occurrence tells whether the title has the phrase.
-    opens_document = is_first | (np.diff(excerpt.documents[starts], prepend=-1) != 0)
+    bearers = excerpt.documents[starts]
+    opens_document = is_first | _changes(bearers)
+    opens_host = is_first | _changes(excerpt.hosts[bearers])
+    votes = np.where(excerpt.in_title[starts], _IN_TITLE, 1) * np.where(opens_host, 1, _SAME_HOST)
     documents = np.bincount(candidates[opens_document], minlength=len(firsts))
-    titles = np.bincount(candidates[opens_document & excerpt.in_title[starts]], minlength=len(firsts))
-    coverage = (documents - _CHANCE) * (1 + _TITLE_WEIGHT * titles / documents) / excerpt.sizes[groups]
+    coverage = (np.bincount(candidates, votes * opens_document) - _CHANCE) / excerpt.sizes[groups]
     estimated = documents * excerpt.weights[groups]
-    precision = estimated / np.bincount(phrase, estimated)[phrase]
-    merit = coverage * precision
+    merit = coverage * estimated / np.bincount(phrase, estimated)[phrase]
 
     found = np.full((_LONGEST + 2, len(excerpt.terms) + 1), -1)  # the candidate by length and start
     found[lengths, starts] = candidates
-    uses = np.bincount(candidates)
-    wholeness = np.bincount(candidates, _wholeness(excerpt, starts, ends, found, documents)) / uses
+    standing = _wholeness(excerpt, starts, lengths, found, documents) * _nounness(excerpt, starts, lengths)
+    standing = np.bincount(candidates, standing) / np.bincount(candidates)
     # A phrase also speaks for the documents that have only its best word.
     best_word = _best_word(excerpt, starts[firsts], lengths[firsts], np.append(merit, 0)[found[1]])
     merit = merit**0.7 * np.maximum(best_word, merit) ** 0.3
-    scores = merit * wholeness * _shape(excerpt, starts[firsts], ends[firsts])
-    return Phrases(groups, lengths[firsts], scores, documents, np.append(firsts, len(starts)), starts)
+    # What one document says describes no crowd, and the longer it is the less.
+    alone = np.flatnonzero((documents == 1) & (excerpt.sizes[groups] > 1))
+    merit[alone] *= np.minimum(1, 1.5 / excerpt.sizes[groups[alone]]) * 0.85 ** lengths[firsts[alone]]
+    has_query = _total(excerpt.in_query, starts[firsts], lengths[firsts]) > 0
+    shape = _shape(excerpt, starts[firsts], lengths[firsts], has_query)
+    # A full name earns its bonus by being widespread; else a plain word describes the group better.
+    shape = np.minimum(shape, 1 + (shape - 1).clip(0) * (documents / excerpt.sizes[groups] / _WIDESPREAD))
+    scores = merit * standing * shape
+    return Phrases(
+        groups, lengths[firsts], scores, documents, has_query, np.append(firsts, len(starts)), starts
+    )
+
+
+def _changes(values: Integers) -> NDArray[np.bool_]:
+    changes = np.ones(len(values), np.bool_)
+    changes[1:] = values[1:] != values[:-1]
+    return changes
 
 
 def _occurrences(excerpt: Excerpt) -> tuple[Integers, Integers, Integers]:
     """Start, length and phrase id of each run of words that neither begins nor ends with a stop word."""
     terms = excerpt.terms.astype(np.intp)
     can_edge = excerpt.roles <= Role.DETAIL
-    goes_on = np.append((excerpt.gaps != Gap.BREAK) & (excerpt.roles <= Role.CONNECTOR), False)
-    term_count = next_id = int(terms.max(initial=0)) + 1
+    goes_on = (excerpt.gaps != Gap.BREAK) & (excerpt.roles <= Role.CONNECTOR)
+    term_count = next_id = int(terms.max()) + 1
     starts = np.flatnonzero(can_edge)
     ids = terms[starts]
     found = [(starts, np.ones_like(starts), ids)]
@@ -77,33 +94,41 @@ def _occurrences(excerpt: Excerpt) -> tuple[Integers, Integers, Integers]:
         starts = starts[longer]
         lasts = starts + length - 1
         distinct, ids = np.unique(ids[longer] * term_count + terms[lasts], return_inverse=True)
-        ends_well = can_edge[lasts]
-        found.append((starts[ends_well], np.full(ends_well.sum(), length), ids[ends_well] + next_id))
+        whole = np.flatnonzero(can_edge[lasts])
+        found.append((starts[whole], np.full(len(whole), length), ids[whole] + next_id))
         next_id += len(distinct)
     starts, lengths, ids = map(np.concatenate, zip(*found, strict=True))
     return starts, lengths, ids
 
 
 def _wholeness(
-    excerpt: Excerpt, starts: Integers, ends: Integers, found: Integers, documents: Integers
+    excerpt: Excerpt, starts: Integers, lengths: Integers, found: Integers, documents: Integers
 ) -> Scores:
-    """From 0 to 1 for each occurrence: how far it stands by itself, and is no piece of a longer phrase."""
-    lengths = ends - starts
-    repeats = np.append(documents - _CHANCE, 0)
-    own = repeats[found[lengths, starts]]
-    # "Panthera" is a piece if "onca" always follows. The query may be left out more readily.
-    need = np.append(np.where(excerpt.in_query, 0.4, 0.85), 0)
-    before = repeats[found[lengths + 1, starts - 1]] / own * need[starts - 1]
-    after = repeats[found[lengths + 1, starts]] / own * need[ends]
-    # Nouns end a run of words; adjectives and first names don't.
-    is_word = np.append(excerpt.roles <= Role.GENERIC, False)
-    runs_on = np.append(excerpt.gaps != Gap.BREAK, False)
-    unfinished = runs_on[ends] & is_word[ends]
-    unopened = runs_on[starts] & is_word[starts - 1] & ~excerpt.in_query[starts - 1]
-    is_glued = np.append(excerpt.is_glued, False)
-    is_cut = is_glued[starts] | is_glued[ends]
-    wholeness: Scores = (1 - np.maximum(before, after)) * (1 - 0.55 * unfinished) * (1 - 0.15 * unopened)
-    return np.where(is_cut, 0.0, wholeness)
+    """From 0 to 1 for each occurrence: "Panthera" is only a piece if "onca" always follows."""
+    repeats = np.append(documents - 0.9, 0)
+    own, ends = repeats[found[lengths, starts]], starts + lengths
+    # The neighbour may stand behind connectors: "Battle" of the "Coral Sea".
+    places = np.arange(len(excerpt.terms))
+    is_word = excerpt.roles != Role.CONNECTOR
+    previous = np.maximum.accumulate(np.where(is_word, places, -1))[starts - 1]
+    following = np.minimum.accumulate(np.where(is_word, places, len(places))[::-1])[::-1][ends]
+    before = repeats[found[np.clip(ends - previous, 0, _LONGEST + 1), previous]]
+    after = repeats[found[np.minimum(following + 1 - starts, _LONGEST + 1), starts]]
+    need = np.where(excerpt.in_query, 0.5, 0.85)  # the query is left out more readily
+    wholeness: Scores = 1 - np.maximum(before * need[previous], after * need[following]) / own
+    return np.where(excerpt.is_glued[starts] | excerpt.is_glued[ends], 0.0, wholeness)
+
+
+def _nounness(excerpt: Excerpt, starts: Integers, lengths: Integers) -> Scores:
+    """From 0 to 1 for each occurrence. Nouns end a run of words; adjectives and first names don't."""
+    runs_on = excerpt.gaps != Gap.BREAK
+    is_word = excerpt.roles <= Role.GENERIC
+    as_first = np.where(runs_on & np.roll(is_word & ~excerpt.in_query, 1), 0.85, 1)
+    as_first[runs_on & np.roll(excerpt.leads_verb, 1)] = 0.4
+    as_next = np.where(runs_on & is_word, 0.55, 1)
+    as_next[runs_on & (excerpt.roles == Role.CONNECTOR)] = 0.9
+    as_next[runs_on & excerpt.follows_verb] = 0.3
+    return as_first[starts] * as_next[starts + lengths]
 
 
 def _best_word(excerpt: Excerpt, starts: Integers, lengths: Integers, merit_at: Scores) -> Scores:
@@ -112,22 +137,27 @@ def _best_word(excerpt: Excerpt, starts: Integers, lengths: Integers, merit_at: 
     return best
 
 
-def _shape(excerpt: Excerpt, starts: Integers, ends: Integers) -> Scores:
+def _shape(excerpt: Excerpt, starts: Integers, lengths: Integers, has_query: NDArray[np.bool_]) -> Scores:
     """How well a phrase of these kinds of word reads as a name."""
-
-    def total(values: NDArray[np.float64] | NDArray[np.bool_]) -> Scores:
-        running = np.concatenate([[0.0], np.cumsum(values)])
-        return (running[ends] - running[starts]).round(6)
-
-    roles, in_query = excerpt.roles, excerpt.in_query
-    has_query = total(in_query & (roles != Role.CONNECTOR)) > 0
-    substance = total(_SUBSTANCE[roles] * ~in_query)
-    # A number makes a name of the query, as in "Fahrenheit 451", but is none alone.
-    numbered = has_query & (roles[ends - 1] == Role.DETAIL) & ~in_query[ends - 1]
-    substance = np.where(numbered, np.maximum(substance, 1.1), substance)
-    shape: Scores = np.interp(substance, *_BY_SUBSTANCE) * _BY_LENGTH[ends - starts]
-    shape *= np.where(has_query, _WITH_QUERY, 1) * 0.85 ** total((roles == Role.CONNECTOR) & ~in_query)
-    opens_with_detail = (roles[starts] == Role.DETAIL) & ~in_query[starts]
-    shape[opens_with_detail & ~np.append(excerpt.is_glued, False)[starts + 1]] *= 0.5
-    shape[total(roles <= Role.GENERIC) + has_query == 0] *= 0.1
+    roles, lasts = np.where(excerpt.in_query, Role.NONE, excerpt.roles), starts + lengths - 1
+    subjects = _total(roles == Role.SUBJECT, starts, lengths)
+    generic = _total(roles == Role.GENERIC, starts, lengths)
+    fillers = _total((roles != Role.SUBJECT) & ~excerpt.in_query & ~excerpt.is_glued, starts, lengths)
+    # A number is no name alone, but makes one of the query: "Fahrenheit 451", "F/A-18 Hornet".
+    opens_with_detail = roles[starts] == Role.DETAIL
+    is_code = opens_with_detail & excerpt.is_glued[starts + 1]
+    numbered = is_code | ((roles[lasts] == Role.DETAIL) & excerpt.in_query[lasts - 1])
+    subjects = np.maximum(subjects, numbered & has_query)
+    shape: Scores = _BY_SUBJECT_WORDS[subjects] * (_PER_FILLER ** np.arange(_LONGEST + 1))[fillers]
+    shape[has_query] *= _WITH_QUERY
+    shape[opens_with_detail & ~is_code] *= 0.5
+    shape[(subjects == 0) & (generic > 1)] *= 4  # "World Order"
+    shape[subjects + generic == 0] = 0
     return shape
+
+
+def _total(chosen: NDArray[np.bool_], starts: Integers, lengths: Integers) -> Integers:
+    """How many of each phrase's words are chosen."""
+    running = np.cumsum(chosen)
+    counts: Integers = running[starts + lengths - 1] - running[starts] + chosen[starts]
+    return counts

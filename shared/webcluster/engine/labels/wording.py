@@ -9,7 +9,12 @@ from webcluster.engine.text.sites import site_of, squashed
 from webcluster.engine.text.stems import bare, capitalised
 from webcluster.engine.text.words import Gap
 
+_LONGEST_ACRONYM = 5
 _WITNESSES = 12  # occurrences that are read
+_INITIALS = re.compile(r"\b[^\W\d]\.[^\W\d]$")
+# English words in small letters that are likely verbs: "Hawaii considers ban".
+_INNER_VERB = re.compile(r" [a-z]{2,20}(?:[^suia' ]s|ed|ing) ")
+_YEAR = re.compile(r"(?:19|20)\d\d")
 # Endings of verbs, adjectives and adverbs: a name ends with a noun.
 _NOT_A_NOUN = {
     "en": re.compile(
@@ -17,31 +22,55 @@ _NOT_A_NOUN = {
     ),
     "de": re.compile(r"^[a-zäöü]"),
     "ru": re.compile(r"(?:ый|[кн]ий|ая|ое|ые|ых|ым|ую|ого|ому|[аяие]ть|[аяе]ет|[ау]ют|ся|сь|[аи]ли?)$"),
-    "tr": re.compile(r"(?:yor|[dt][ıiuü]r|[ae]rak|erek|m[ae]kt[ae]|[ıi]lan|[ıi]len|unan|veren|eden|yapan)$"),
+    "tr": re.compile(
+        r"(?:yor|[dt][ıiuü]r|[ae]rak|erek|m[ae]kt[ae]|[ıi]lan|[ıi]len|unan|veren|eden|yapan|n[ıiuü]n|[ae]r[ıi]n|[ıiuü]n[ıi]|[ıi]n[ıi]z[ıi]|[dt][ıiuü]ğ[ıiuü])$"
+    ),
 }
 
 
 class Wording:
     def __init__(self, corpus: Corpus, excerpt: Excerpt, query: str | None) -> None:
         self._corpus = corpus
-        self._query = squashed(query or "")
         self._rows: list[int] = excerpt.rows[excerpt.documents].tolist()
         self._forms: list[int] = excerpt.forms.tolist()
         self._gaps: list[int] = excerpt.gaps.tolist()
-        self._sites: dict[int, str] = {}
+        self._terms = excerpt.terms
+        # A site that is named after the query is one of its meanings.
+        sites = {row: site_of(corpus.hosts[row]) for row in excerpt.rows.tolist()}
+        subject = squashed(query or "")
+        self._sites = {row: "" if subject and subject in site else site for row, site in sites.items()}
 
     def spell(self, starts: list[int], length: int) -> str:
         """The phrase as its documents most often write it."""
-        forms, gaps = self._corpus.forms, self._gaps
+        forms, gaps, language = self._corpus.forms, self._gaps, self._language(starts)
         votes: defaultdict[str, float] = defaultdict(float)
         for start in starts[:: len(starts) // _WITNESSES + 1]:
             text = forms[self._forms[start]]
             for at in range(start + 1, start + length):
                 text += Gap.WRITTEN[gaps[at]] + forms[self._forms[at]]
-            # A phrase that opens a sentence is likelier to be in its plain case, not a genitive.
-            votes[text] += (1.5 if gaps[start] == Gap.BREAK else 1) * (0.4 if text.isupper() else 1)
-        text = max(votes, key=votes.__getitem__)
-        return text if text.isascii() and "'" not in text else bare(text, self._language(starts))
+            # A phrase that stands free is in its plain case and number: "Cars", though "car dealer".
+            vote = (1.5 if gaps[start] == Gap.BREAK else 1) * (2 if gaps[start + length] == Gap.BREAK else 1)
+            if language == "en" and text[-1] == "s" and text[-2:-1] not in "'’":
+                vote *= 2  # a group is many things
+            elif language == "tr" and length == 1:
+                vote *= 0.6 ** len(text)  # alone, a word should shed its suffixes
+            votes[text] += vote * (0.3 if text.isupper() else 1)
+        if len(votes) > 1:
+            text = _elect(votes)
+        if text.isupper() and len(text) > _LONGEST_ACRONYM:
+            text = self._quietly(text, starts[0], length)
+        if _INITIALS.search(text):
+            return text + "."
+        return text if text.isascii() and "'" not in text else bare(text, language)
+
+    def _quietly(self, shouted: str, start: int, length: int) -> str:
+        """A phrase in capitals, as other documents write its words, or else as a heading."""
+        spellings = (self._corpus.spellings[term] for term in self._terms[start : start + length].tolist())
+        usual = {spelling.upper(): spelling for spelling in spellings if not spelling.isupper()}
+        return " ".join(
+            usual.get(word) or (word.title() if word.isascii() and word.isalpha() and len(word) > 4 else word)
+            for word in shouted.split(" ")
+        )
 
     def heading(self, text: str, starts: list[int]) -> str:
         """The text with a capital, unless its first word has its own way: iPhone, eBay."""
@@ -49,29 +78,34 @@ class Wording:
 
     def fitness(self, text: str, starts: list[int]) -> float:
         """From 0 to 1: lower for what is no noun phrase, or names the site that it was found on."""
-        pattern = _NOT_A_NOUN.get(self._language(starts) or "en")
-        last = text.rpartition(" ")[2]
+        language, words = self._language(starts) or "en", text.split()
+        pattern, last = _NOT_A_NOUN.get(language), words[-1]
         fitness = 0.4 if pattern and pattern.search(last) else 1.0
         if last.endswith("ing") and last.islower():
             fitness *= 0.7
+        if _YEAR.fullmatch(last) or (language == "en" and _INNER_VERB.search(text)):
+            fitness *= 0.5
+        if language == "en":  # many words in small letters are likelier a piece of a sentence than a term
+            fitness *= 0.7 ** max(0, sum(map(str.islower, words)) - 2) if last.islower() else 1
+        if len(text) < 3 and text.isascii() and not text.isupper():
+            fitness *= 0.3
         return fitness * (0.05 if self._names_site(text, starts) else 1)
 
     def _names_site(self, text: str, starts: list[int]) -> bool:
-        letters, words = squashed(text), text.lower().split()
-        sites = [self._site(self._rows[start]) for start in starts[:: len(starts) // _WITNESSES + 1]]
-        named = sum(
-            site in words or site == letters or (len(site) > 5 and len(words) > 1 and site in letters)
-            for site in sites
-            if site
-        )
-        return 3 * named >= 2 * len(sites)
-
-    def _site(self, row: int) -> str:
-        """The row's site, unless it is named after the query, and so is itself one of its meanings."""
-        if row not in self._sites:
-            site = site_of(self._corpus.documents[row].url)
-            self._sites[row] = "" if self._query and self._query in site else site
-        return self._sites[row]
+        letters, named = squashed(text), 0
+        for start in (witnesses := starts[:: len(starts) // _WITNESSES + 1]):
+            if (site := self._sites[self._rows[start]]) and site in letters:
+                words = text.lower().split()
+                named += site in words or site == letters or (len(site) > 5 and len(words) > 1)
+        return 3 * named >= 2 * len(witnesses)
 
     def _language(self, starts: list[int]) -> str | None:
         return self._corpus.languages[self._rows[starts[0]]]
+
+
+def _elect(votes: dict[str, float]) -> str:
+    """The commonest inflection, in its commonest case."""
+    caseless: defaultdict[str, float] = defaultdict(float)
+    for text, vote in votes.items():
+        caseless[text.lower()] += vote
+    return max(votes, key=lambda text: (caseless[text.lower()], votes[text]))

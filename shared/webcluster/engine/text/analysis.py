@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from itertools import count
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,6 +19,7 @@ from webcluster.engine.text.words import Gap, Words, split_words
 from webcluster.engine.types import Document, Integers
 from webcluster.limits import MAX_TEXT_LENGTH
 from webcluster.parameters import Parameters, choose_method
+from webcluster.urls import host_of
 
 _LEAD = 2500  # characters: a page has shown its subject by then
 _JOB_CHARACTERS = 100_000_000  # bounds the memory of the largest jobs
@@ -26,8 +28,10 @@ _BATCH_ROWS = 4096
 
 def analyse(documents: Sequence[Document], parameters: Parameters) -> Corpus:
     sources, rows = fold_repeats(documents)
-    cleaned = without_boilerplate([documents[position] for position in sources.tolist()], parameters.query)
-    cleaned = without_site_names(cleaned, parameters.query)
+    cleaned = [documents[position] for position in sources.tolist()]
+    hosts = [host_of(document.url) if document.url else "" for document in cleaned]
+    cleaned = without_boilerplate(cleaned, hosts, parameters.query)
+    cleaned = without_site_names(cleaned, hosts, parameters.query)
     words, kept, row_of_cleaned = _distinct_words(cleaned, _reading_limit(parameters, len(cleaned)))
     cleaned, sources, rows = [cleaned[row] for row in kept.tolist()], sources[kept], row_of_cleaned[rows]
 
@@ -54,6 +58,7 @@ def analyse(documents: Sequence[Document], parameters: Parameters) -> Corpus:
         documents=cleaned,
         positions=np.unique(rows, return_index=True)[1],
         sources=sources,
+        hosts=[hosts[row] for row in kept.tolist()],
         rows=rows,
         language=commonest(languages),
         languages=languages,
@@ -62,6 +67,7 @@ def analyse(documents: Sequence[Document], parameters: Parameters) -> Corpus:
         spellings=vocabulary.spellings,
         is_stop=(roles >= Role.CONNECTOR) | ((roles == Role.DETAIL) & is_short),
         is_query=is_query,
+        query_phrases=query,
         roles=roles,
         tokens=tokens,
         offsets=offsets,
@@ -87,8 +93,9 @@ def _distinct_words(documents: Sequence[Document], limit: int) -> tuple[Words, I
         for document, cut in zip(documents, cuts, strict=True)
         for part in (document.title, document.text[:cut])
     )
-    first_form: dict[str, int] = {}
-    caseless = np.array([first_form.setdefault(w.lower(), n) for n, w in enumerate(words.forms)], np.int32)
+    lowered = list(map(str.lower, words.forms))
+    form_of = dict(zip(lowered, count()))
+    caseless = np.fromiter(map(form_of.__getitem__, lowered), np.int32, len(lowered))
     kept, rows = fold_near_copies(
         caseless[words.ids], _offsets(words), lambda row: documents[row].text[cuts[row] :]
     )
@@ -116,11 +123,13 @@ def _languages(documents: Sequence[Document], parameters: Parameters) -> list[st
     return detect_languages([f"{document.title[:100]} {document.text[:300]}" for document in documents])
 
 
-def _form_languages(words: Words, language_of_row: list[int], count: int) -> tuple[Integers, Integers]:
+def _form_languages(
+    words: Words, language_of_row: list[int], language_count: int
+) -> tuple[Integers, Integers]:
     """How often each form is used, and the language that uses it most: a word has one stem in a job."""
     of_token = np.repeat(np.array(language_of_row, np.uint8), np.diff(_offsets(words)))
     total, most, winner = np.zeros((3, len(words.forms)), np.intp)
-    for language in range(count):
+    for language in range(language_count):
         uses = np.zeros_like(total)
         np.add.at(uses, words.ids[of_token == language], 1)
         winner[uses > most] = language

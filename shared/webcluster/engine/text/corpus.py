@@ -28,6 +28,7 @@ class Corpus:
     positions: Integers  # (rows,) where each row's document first stands in the input
     sources: Integers  # (rows,) the input that a row's text comes from: among copies, chosen by content
     rows: Integers  # (inputs,) each input's row; copies share one
+    hosts: Sequence[str]  # (rows,) "" without a URL
     language: str | None  # the commonest
     languages: Sequence[str | None]  # (rows,)
 
@@ -36,6 +37,7 @@ class Corpus:
     spellings: Sequence[str]  # each term as it is most often written
     is_stop: NDArray[np.bool_]  # (terms,)
     is_query: NDArray[np.bool_]  # (terms,)
+    query_phrases: set[tuple[int, ...]]  # the query's terms in order, as each language reads it
     roles: NDArray[np.uint8]  # (terms,) a Role
 
     tokens: NDArray[np.int32]  # the term of every word, row after row, each title before its text

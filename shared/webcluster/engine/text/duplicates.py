@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Hashable, Sequence
 from collections.abc import Set as AbstractSet
+from itertools import pairwise
 
 import numpy as np
 from numpy.typing import NDArray
@@ -50,7 +51,7 @@ def fold_near_copies(
 
     def pairs(row: int) -> set[Hashable]:
         read, rest = words[offsets[row] : offsets[row + 1]].tolist(), unread(row).lower().split()
-        return {*zip([-1, *read], read, strict=False), *zip(rest, rest[1:], strict=False)}
+        return {*zip([-1, *read], read, strict=False), *pairwise(rest)}
 
     for first, second in _candidates(words, offsets).tolist():
         if groups.find(first) != groups.find(second) and _resemble(pairs(first), pairs(second)):

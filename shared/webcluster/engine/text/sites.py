@@ -2,11 +2,10 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Sequence
-from dataclasses import replace
+from collections.abc import Iterable, Sequence
+from functools import cached_property
 
 from webcluster.engine.types import Document
-from webcluster.urls import host_of
 
 _SEPARATOR = re.compile(r"( [-–—·•»«:/~]{1,2} | ?[|｜] ?|(?<=[^\x00-\u2e7f])[-_]|: )")
 _NOT_ALPHANUMERIC = re.compile(r"[\W_]+")
@@ -15,11 +14,12 @@ _REGISTRIES = frozenset(["co", "com", "org", "net", "ac", "gov", "edu", "gen", "
 _LONGEST_NAME = 60
 _WITNESSES = 100  # documents that are searched for mentions of a name
 _LEAD = 400
+_PREFIX, _SUFFIX = 0, -1
 
 
-def site_of(url: str | None) -> str:
+def site_of(host: str) -> str:
     """The name that the site registered: "bbc" for news.bbc.co.uk. "" without one."""
-    labels = host_of(url).split(".")[:-1] if url else []
+    labels = host.split(".")[:-1]
     if len(labels) > 1 and labels[-1] in _REGISTRIES:
         labels.pop()
     return labels[-1].replace("-", "") if labels and not labels[-1].isdigit() else ""
@@ -30,35 +30,87 @@ def squashed(text: str) -> str:
     return _NOT_ALPHANUMERIC.sub("", text.lower())
 
 
-def without_site_names(documents: Sequence[Document], query: str | None) -> list[Document]:
+def without_site_names(
+    documents: Sequence[Document], hosts: Sequence[str], query: str | None
+) -> list[Document]:
     """The documents without the "| Daily Planet" or "Daily Planet:" of their titles."""
-    parts = {row: split for row, d in enumerate(documents) if len(split := _SEPARATOR.split(d.title)) > 1}
-    sites = {row: site_of(documents[row].url) for row in parts}
+    titles = _Titles(documents, hosts)
     subject = squashed(query or "")
-    step = len(documents) // _WITNESSES + 1
-    witnesses = [
-        "\n".join([d.text[:_LEAD], *(parts[row][2:-1] if row in parts else [d.title])]).lower()
-        for row, d in list(enumerate(documents))[::step]
+    shortened = titles.trim(titles.parts, _SUFFIX, subject)
+    titles.trim(shortened, _SUFFIX, subject)  # "Title - Section - Site" has two
+    titles.trim(titles.parts, _PREFIX, subject)
+    return [
+        Document("".join(titles.parts[row]).strip(), document.text, document.url)
+        if row in titles.changed
+        else document
+        for row, document in enumerate(documents)
     ]
-    changed = set()
-    for end in -1, -1, 0:  # "Title - Section - Site" has two suffixes
+
+
+class _Titles:
+    def __init__(self, documents: Sequence[Document], hosts: Sequence[str]) -> None:
+        self._documents, self._hosts = documents, hosts
+        splits = (_SEPARATOR.split(document.title) for document in documents)
+        self.parts = {row: split for row, split in enumerate(splits) if len(split) > 1}  # separators too
+        self.changed: set[int] = set()
+
+    def trim(self, rows: Iterable[int], end: int, subject: str) -> list[int]:
+        """Removes sites' names from one end of these rows' titles, and returns the rows that had one."""
         bearers = defaultdict(list)
-        for row, split in parts.items():
-            if len(split) > 1 and len(split[end]) <= _LONGEST_NAME:
+        for row in rows:
+            if len(split := self.parts[row]) > 1 and len(split[end]) <= _LONGEST_NAME:
                 bearers[split[end].strip(" .…").lower()].append(row)
-        for name, rows in bearers.items():
+        trimmed = []
+        for name, sharing in bearers.items():
             letters = squashed(name)
             if subject and subject in letters:
                 continue
-            if not _is_template(name, rows, end, documents, parts, witnesses):
-                rows = [row for row in rows if _names_site(letters, sites[row], documents[row])]
-            for row in rows:
-                parts[row] = parts[row][:-2] if end else parts[row][2:]
-            changed.update(rows)
-    return [
-        replace(document, title="".join(parts[row]).strip()) if row in changed else document
-        for row, document in enumerate(documents)
-    ]
+            named = [
+                row
+                for row in sharing
+                if _names_site(letters, site_of(self._hosts[row]), self._documents[row])
+            ]
+            trimmed += (
+                sharing if 2 * len(named) >= len(sharing) or self._is_template(name, sharing, end) else named
+            )
+        for row in trimmed:
+            self.parts[row] = self.parts[row][:-2] if end == _SUFFIX else self.parts[row][2:]
+        self.changed.update(trimmed)
+        return trimmed
+
+    def _is_template(self, name: str, rows: list[int], end: int) -> bool:
+        """Whether different titles share the name though the texts do not speak of it, as of a subject."""
+        if len(rows) < 2 or (end == _SUFFIX and self.parts[rows[0]][-2] == ": "):
+            return False
+        sample = rows[:: len(rows) // _WITNESSES + 1]
+        leads = [self._documents[row].text[:_LEAD].lower() for row in sample]
+        title_count = len({self._documents[row].title for row in sample})
+        own_mentions = sum(name in lead for lead in leads)
+        mentions = max(own_mentions, sum(name in witness for witness in self._witnesses))
+        if end == _PREFIX:
+            # A subject leads a title more often than a site does, and texts may name it only in part.
+            words = [word for word in name.split() if len(word) > 3] or [name]
+            echoes = sum(any(word in lead for word in words) for lead in leads)
+            return title_count > 2 and any(leads) and 4 * max(mentions, echoes) < len(sample)
+        after_bar = all("|" in self.parts[row][-2] for row in sample)
+        host = self._hosts[sample[0]]
+        one_host = all(self._hosts[row] == host for row in sample)
+        if title_count < (2 if one_host or after_bar else 3):
+            return False
+        # A site may well mention itself, but then no other does.
+        is_one_of_many = bool(site_of(host)) and 2 * len(rows) < len(self._documents)
+        is_signature = one_host and (after_bar or is_one_of_many) and mentions == own_mentions
+        return is_signature or 2 * mentions < len(sample)
+
+    @cached_property
+    def _witnesses(self) -> list[str]:
+        """Some documents' leads and the middles of their titles, where a site's name seldom stands."""
+        witnesses = []
+        for row in range(0, len(self._documents), len(self._documents) // _WITNESSES + 1):
+            document = self._documents[row]
+            middle = self.parts[row][2:-1] if row in self.parts else [document.title]
+            witnesses.append("\n".join([document.text[:_LEAD], *middle]).lower())
+        return witnesses
 
 
 def _names_site(letters: str, site: str, document: Document) -> bool:
@@ -67,33 +119,6 @@ def _names_site(letters: str, site: str, document: Document) -> bool:
     if len(site) < 3 or letters[:1] != site[0] or _HOME_PAGE.fullmatch(document.url or ""):
         return False
     remaining = iter(letters)
-    is_abbreviation = len(letters) <= 2 * len(site) + 1 and all(letter in remaining for letter in site)
+    is_close = len(letters) <= 2 * len(site) + 1 or (len(site) > 5 and site[-5:] in letters)
+    is_abbreviation = is_close and all(letter in remaining for letter in site)
     return is_abbreviation or letters.startswith(site)
-
-
-def _is_template(
-    name: str,
-    rows: list[int],
-    end: int,
-    documents: Sequence[Document],
-    parts: dict[int, list[str]],
-    witnesses: Sequence[str],
-) -> bool:
-    """Whether different titles share the name though the texts do not speak of it, as of a subject."""
-    if len(rows) < 2 or (end and parts[rows[0]][-2] == ": "):
-        return False
-    bearers = [documents[row] for row in rows[:: len(rows) // _WITNESSES + 1]]
-    after_bar = bool(end) and all("|" in parts[row][-2] for row in rows)
-    one_host = len({host_of(bearer.url or "") for bearer in bearers}) == 1
-    if len({bearer.title for bearer in bearers}) < (2 if end and (one_host or after_bar) else 3):
-        return False
-    if not end and not any(bearer.text for bearer in bearers):
-        return False
-    own_mentions = sum(name in bearer.text[:_LEAD].lower() for bearer in bearers)
-    mentions = max(own_mentions, sum(name in witness for witness in witnesses))
-    if end:
-        return 2 * mentions < len(bearers) or (after_bar and one_host and mentions == own_mentions)
-    # A subject leads a title more often than a site does, and texts may name it only in part.
-    words = [word for word in name.split() if len(word) > 3] or [name]
-    echoes = sum(any(word in bearer.text[:_LEAD].lower() for word in words) for bearer in bearers)
-    return 4 * max(mentions, echoes) < len(bearers)

@@ -12,7 +12,7 @@ from webcluster.engine.text.stems import fold
 # The libraries' English list was made for search engines, and swallows these subjects.
 _SUBJECTS = """
     act ad bill cause computer copy cry face fire hell index invention microsoft mill mine mug net netscape
-    novel research ring room shed shell system test web
+    novel research ring room shed shell system test
 """
 # Words that help to make a name but are a poor one alone: more of that list, and what any page says.
 _GENERIC = """
@@ -28,6 +28,9 @@ _GENERIC = """
     people photo photos picture pictures popular price prices product products profile provide providing read
     resource resources review reviews sale search selection service services shop shopping source
     time times title type unofficial user users version video videos view visit week
+    add app apps check click compare create created discover enjoy explore favorite friend friends join
+    listen location meet post posted posts previews published rating ratings receive release released save
+    send share sharing subscribe tag tagged tags today update updated updates upload uploaded web
     january february april june july august september october november december
     monday tuesday wednesday thursday friday saturday sunday
 """
@@ -36,12 +39,27 @@ _FURNITURE = """
     amp nbsp quot http https www html htm php asp aspx pdf jpg gif href homepage website websites
     copyright login sitemap the of and for with
 """
-_ENGLISH_FURNITURE = "sites jan feb apr jun jul aug sep sept oct nov dec"
+_GENERIC_ANYWHERE = "site web online internet info home blog ltd inc gmbh"
+# What the libraries' lists lack.
+_MORE_STOP_WORDS = {
+    "en": "a i pm sites howto jan feb apr jun jul aug sep sept oct nov dec",
+    "tr": "hakkında üzerine üzerinde yönelik arasında yanı sıra ait alan alıyor bulunuyor içeren veren vb",
+    "zh": "一种 一款 一只 进行 没有 非常",
+}
+_MORE_GENERIC = {
+    "de": "offizielle seite startseite informationen infos neue neuen neuer neues",
+    "es": "oficial sitio página inicio información",
+    "fr": "officiel page accueil informations",
+    "ru": "официальный сайт главная страница информация новый новая новые",
+    "tr": "resmi sitesi sitede sayfa sayfası bilgi bilgiler bilgileri firma yer aş şti",
+    "zh": "官网 官方 网站 首页 最新",
+    "ja": "公式 サイト ホーム 情報",
+}
 _ENGLISH_TWO_LETTER = (
     "am an as at be by co de do eg et go he ie if in is it me mr ms my no of oh ok on or so to up us vs we"
 )
 _CONNECTORS = {
-    "en": "of the and in on for to at de la del du von van der vs",
+    "en": "of the and in on for to at from across de la del du von van der vs",
     "de": "der des von und für im am",
     "ru": "и в на для по о с",
     "tr": "ve",
@@ -66,7 +84,9 @@ def word_roles(language: str | None) -> Mapping[str, int]:
     if language == "en":
         generic = set(_GENERIC.split())
         stops = {word for word in stops if len(word) > 2} - generic - set(_SUBJECTS.split())
-        stops.update(_ENGLISH_TWO_LETTER.split(), _ENGLISH_FURNITURE.split(), ["a", "i"])
+        stops.update(_ENGLISH_TWO_LETTER.split())
+    stops.update(_MORE_STOP_WORDS.get(language, "").split())
+    generic.update(_MORE_GENERIC.get(language, "").split(), _GENERIC_ANYWHERE.split())
     if language in _CONNECTORS:
         connectors = set(_CONNECTORS[language].split())
     else:

@@ -4,7 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import count
+from itertools import count, repeat
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,7 +16,7 @@ from webcluster.engine.types import Integers
 
 _LONGEST_WORD = 40
 _SPELT_LIKE_STOP_WORDS = {"US": "u.s", "IT": "i.t", "WHO": "w.h.o"}
-_NUMBER = re.compile(r"[\d.,]+(?:st|nd|rd|th|s)?")
+_NUMBER = re.compile(r"[\d.,]+(?:st|nd|rd|th|s|am|pm)?")
 _DOMAIN = re.compile(r"^(?:www|WWW)\.|\.(?:[cC]om|COM|org|net|edu|gov|info|co|de|ru|uk|tr|fr|html?|php)\b")
 _HIRAGANA = re.compile("[\u3041-\u309f]{1,4}")  # so short a run is an ending or a particle
 _FIRST_IDEOGRAPH = "\u3400"
@@ -44,33 +44,33 @@ def build_vocabulary(
         role_of_form[chosen] = roles
     by_use = np.argsort(-uses, kind="stable")[: np.count_nonzero(uses)]
     usual = by_use[np.unique(term_of_form[by_use], return_index=True)[1]]
-    spellings = [forms[form] for form in usual.tolist()]
-    for term, language in enumerate(language_of_form[usual].tolist()):
-        if not spellings[term].isascii() or "'" in spellings[term]:
-            spellings[term] = bare(spellings[term], languages[language])
+    spellings = [
+        word
+        if (word := forms[form]).isalnum() and languages[language] != "ko"
+        else bare(word, languages[language])
+        for form, language in zip(usual.tolist(), language_of_form[usual].tolist(), strict=True)
+    ]
     return Vocabulary(dict(numbers), spellings, role_of_form[usual], term_of_form)
 
 
-def read_words(forms: Sequence[str], language: str | None) -> tuple[list[str], list[int]]:
+def read_words(forms: Sequence[str], language: str | None) -> tuple[list[str], NDArray[np.uint8]]:
     """Each form's term and role."""
-    listed = word_roles(language)
+    listed, size = word_roles(language), len(forms)
     folded = fold(forms, language)
-    distinct = list(dict.fromkeys(folded))
-    stem_of = dict(zip(distinct, stem(distinct, language), strict=True))
-    terms, roles = [], []
-    for form, word in zip(forms, folded, strict=True):
-        term, role = stem_of[word], listed.get(word)
-        if role is None:
-            is_plain = word.isalpha() and 1 < len(word) <= _LONGEST_WORD and language != "ja"
-            role = Role.SUBJECT if is_plain else _role_by_shape(form, word)
-        if role >= Role.CONNECTOR:
-            term = word
-            if form in _SPELT_LIKE_STOP_WORDS:
-                term, role = _SPELT_LIKE_STOP_WORDS[form], Role.GENERIC
-        elif listed.get(term, role) >= Role.CONNECTOR:
-            term = word  # "cans" must not become "can"
-        terms.append(term)
-        roles.append(role)
+    terms = stem(folded, language)
+    roles = np.fromiter(map(listed.get, folded, repeat(Role.SUBJECT)), np.uint8, size)
+    lengths = np.fromiter(map(len, folded), np.intp, size)
+    is_plain = (
+        np.fromiter(map(str.isalpha, folded), np.bool_, size) & (lengths > 1) & (lengths <= _LONGEST_WORD)
+    )
+    for at in np.flatnonzero((roles == Role.SUBJECT) & (~is_plain | (language == "ja"))).tolist():
+        roles[at] = _role_by_shape(forms[at], folded[at])
+    # Stop words keep their endings, and so do words that would become one: "cans" is not "can".
+    roles_of_stems = np.fromiter(map(listed.get, terms, repeat(Role.SUBJECT)), np.uint8, size)
+    for at in np.flatnonzero(np.maximum(roles, roles_of_stems) >= Role.CONNECTOR).tolist():
+        terms[at] = folded[at]
+        if forms[at] in _SPELT_LIKE_STOP_WORDS:
+            terms[at], roles[at] = _SPELT_LIKE_STOP_WORDS[forms[at]], Role.GENERIC
     return terms, roles
 
 

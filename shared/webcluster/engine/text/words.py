@@ -132,7 +132,10 @@ def _gaps(
     single = np.where(width == 1, first, 0)
     for sign, gap in ((" ", Gap.SPACE), ("\xa0", Gap.SPACE), (_JOINT, Gap.NOTHING), ("-", Gap.HYPHEN)):
         gaps[1:][single == ord(sign)] = gap
-    gaps[1:][single == ord("/")] = Gap.SLASH
+    # "AC/DC" and "9/11" are names, but "buy/sell" is a list.
+    slashes = np.flatnonzero(single == ord("/"))
+    sizes = ends - starts
+    gaps[slashes[(sizes[slashes] <= 3) & (sizes[slashes + 1] <= 3)] + 1] = Gap.SLASH
     wide = np.flatnonzero((width > 1) & (width <= 3) & (last == ord(" ")))
     end, sign_after = after[wide], first[wide]
     gaps[wide[(sign_after == ord(" ")) & (codes[end + 1] == ord("&"))] + 1] = Gap.AMPERSAND

@@ -12,7 +12,7 @@ import pytest
 from tests.reading.helpers import wait_until
 from tests.support.web import page
 from webcluster_worker.reading.bodies import Body
-from webcluster_worker.reading.parsers import ParserPool
+from webcluster_worker.reading.parser_pool import ParserPool
 
 
 def body_of(markup):
@@ -82,7 +82,7 @@ def test_closing_ends_the_processes(pool):
 def test_parsers_outlive_ctrl_c_but_not_their_parent():
     script = """
 import signal, sys
-from webcluster_worker.reading.parsers import ParserPool
+from webcluster_worker.reading.parser_pool import ParserPool
 signal.signal(signal.SIGINT, lambda *_: print("interrupted", flush=True))
 pool = ParserPool()
 pool.warm_up()

@@ -29,8 +29,8 @@ class Body:
             self._blocks[-1].write(chunk)
         self.size += len(chunk)
 
-    def pieces(self) -> list[memoryview]:
-        return [memoryview(self.start), *(memoryview(block)[: block.tell()] for block in self._blocks)]
+    def rest(self) -> list[memoryview]:
+        return [memoryview(block)[: block.tell()] for block in self._blocks]
 
     def free(self) -> None:
         self.start.clear()

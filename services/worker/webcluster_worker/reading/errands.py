@@ -17,7 +17,7 @@ from webcluster_worker.reading.dispatcher import Dispatcher
 from webcluster_worker.reading.fetching import fetch
 from webcluster_worker.reading.memory import BodyMemory
 from webcluster_worker.reading.outcomes import INTERNAL_ERROR, Forward, Outcome, Page, Parsed, Unread
-from webcluster_worker.reading.parsers import ParserPool
+from webcluster_worker.reading.parser_pool import ParserPool
 from webcluster_worker.reading.robots import Robots
 from webcluster_worker.reading.scheduler import Batch, Scheduler, Turn, Waiting
 from webcluster_worker.reading.visits import Redirect, Refusal, Visit

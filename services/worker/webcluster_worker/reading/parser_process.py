@@ -8,19 +8,25 @@ It ends when the worker's end of the socket closes, however the worker died.
 import json
 import resource
 import signal
+import socket
 import sys
 from contextlib import suppress
-from multiprocessing.connection import Connection
 from typing import Any
 
+from webcluster_worker.reading.bodies import Body
 from webcluster_worker.reading.outcomes import MAX_BODY_BYTES, TOO_LARGE, Forward, Page, Parsed, Unread
 
 MAX_MEMORY_BYTES = 400 * 2**20
 
 
+def announce(body: Body) -> bytes:
+    """The line that goes before a body's bytes."""
+    return json.dumps([body.content_type, body.content_encoding, body.size]).encode() + b"\n"
+
+
 # JSON and not pickle: a parser that a page has corrupted must not be able to run code in the worker.
 def encode_result(result: Parsed) -> bytes:
-    return json.dumps(result, default=vars, ensure_ascii=False).encode()
+    return json.dumps(result, default=vars, ensure_ascii=False).encode() + b"\n"
 
 
 def decode_result(message: bytes) -> Parsed:
@@ -31,21 +37,22 @@ def decode_result(message: bytes) -> Parsed:
     return result
 
 
-def serve(worker: Connection, seconds: float) -> None:
+def serve(worker: socket.socket, seconds: float) -> None:
     from webcluster_worker.reading.extract import extract_page  # the worker never loads the native parsers
     from webcluster_worker.reading.unpacking import unpack
 
-    worker.send_bytes(b"ready")
-    while True:
-        content_type, content_encoding, pieces = json.loads(worker.recv_bytes())
-        packed = b"".join(worker.recv_bytes() for _ in range(pieces))
+    worker.sendall(b"ready\n")
+    incoming = worker.makefile("rb")
+    for announcement in incoming:
+        content_type, content_encoding, size = json.loads(announcement)
+        packed = incoming.read(size)
         # The signal's default action ends the process, even inside native code and with no worker left.
         signal.setitimer(signal.ITIMER_REAL, seconds)
         body = unpack(packed, content_encoding)
         result = TOO_LARGE if len(body) > MAX_BODY_BYTES else extract_page(body, content_type)
         signal.setitimer(signal.ITIMER_REAL, 0)
         del packed, body
-        worker.send_bytes(encode_result(result))
+        worker.sendall(encode_result(result))
 
 
 if __name__ == "__main__":
@@ -53,5 +60,5 @@ if __name__ == "__main__":
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
     with suppress(ValueError, OSError):  # macOS refuses it, and a lower limit may be in force already
         resource.setrlimit(resource.RLIMIT_AS, (MAX_MEMORY_BYTES, MAX_MEMORY_BYTES))
-    with suppress(EOFError, ConnectionError, MemoryError):
-        serve(Connection(int(sys.argv[1])), float(sys.argv[2]))
+    with suppress(ConnectionError, MemoryError):
+        serve(socket.socket(fileno=int(sys.argv[1])), float(sys.argv[2]))

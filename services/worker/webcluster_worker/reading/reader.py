@@ -18,7 +18,7 @@ from webcluster_worker.reading.dispatcher import Dispatcher
 from webcluster_worker.reading.errands import Errands
 from webcluster_worker.reading.memory import BodyMemory
 from webcluster_worker.reading.outcomes import Outcome
-from webcluster_worker.reading.parsers import ParserPool
+from webcluster_worker.reading.parser_pool import ParserPool
 from webcluster_worker.reading.scheduler import Batch, Scheduler, Turn
 
 _FILES_FOR_THE_REST = 1024

@@ -13,7 +13,7 @@ from webcluster.parameters import Parameters
 
 _LEAD_WORDS = 80
 _LONGEST_TITLE = 40
-_FEWEST_DOCUMENTS, _MOST_DOCUMENTS, _JOB_DOCUMENTS = 8, 100, 4000
+_FEWEST_DOCUMENTS, _MOST_DOCUMENTS, _JOB_DOCUMENTS = 6, 100, 2000
 _BEFORE_VERBS = ("to", "will", "can", "may", "we", "you", "they", "he", "she", "it", "who", "which", "not")
 _AFTER_VERBS = ("the", "a", "an", "your", "our", "their", "its", "his", "her", "this", "you", "us", "it")
 

@@ -51,8 +51,7 @@ def score_phrases(excerpt: Excerpt) -> Phrases:
     votes = np.where(excerpt.in_title[starts], _IN_TITLE, 1) * np.where(opens_host, 1, _SAME_HOST)
     documents = np.bincount(candidates[opens_document], minlength=len(firsts))
     coverage = (np.bincount(candidates, votes * opens_document) - _CHANCE) / excerpt.sizes[groups]
-    estimated = documents * excerpt.weights[groups]
-    merit = coverage * estimated / np.bincount(phrase, estimated)[phrase]
+    merit = coverage * _distinctness(excerpt, phrase, groups, documents)
 
     found = np.full((_LONGEST + 2, len(excerpt.terms) + 1), -1)  # the candidate by length and start
     found[lengths, starts] = candidates
@@ -99,6 +98,16 @@ def _occurrences(excerpt: Excerpt) -> tuple[Integers, Integers, Integers]:
         next_id += len(distinct)
     starts, lengths, ids = map(np.concatenate, zip(*found, strict=True))
     return starts, lengths, ids
+
+
+def _distinctness(excerpt: Excerpt, phrases: Integers, groups: Integers, documents: Integers) -> Scores:
+    """From 0 to 1: the group's share of the phrase's documents, and less if others use it as often."""
+    sizes = excerpt.sizes * excerpt.weights
+    inside = documents * excerpt.weights[groups]
+    everywhere = np.bincount(phrases, inside)[phrases]
+    relative_rate = (everywhere - inside) / inside * (sizes / np.maximum(sizes.sum() - sizes, 1))[groups]
+    distinctness: Scores = inside / everywhere * (1 - 0.75 * np.minimum(relative_rate, 1))
+    return distinctness
 
 
 def _wholeness(

@@ -21,7 +21,7 @@ _NOT_A_NOUN = {
         r"(?:[a-z]{2}[^e\W]ed|[a-z]{3}[^ip\W]ly|ous|ful|less|[a-z]{2}[ai]ble|ical|[a-z]{3}[^rtu]est)$"
     ),
     "de": re.compile(r"^[a-zäöü]"),
-    "ru": re.compile(r"(?:ый|[кн]ий|ая|ое|ые|ых|ым|ую|ого|ому|[аяие]ть|[аяе]ет|[ау]ют|ся|сь|[аи]ли?)$"),
+    "ru": re.compile(r"(?:ый|[кн]ий|ая|ое|ые|ых|ым|ую|ого|ому|[аяие]ть|[аяе]ет|[ау]ют|ся|сь)$"),
     "tr": re.compile(
         r"(?:yor|[dt][ıiuü]r|[ae]rak|erek|m[ae]kt[ae]|[ıi]lan|[ıi]len|unan|veren|eden|yapan|n[ıiuü]n|[ae]r[ıi]n|[ıiuü]n[ıi]|[ıi]n[ıi]z[ıi]|[dt][ıiuü]ğ[ıiuü])$"
     ),

@@ -22,7 +22,7 @@ from webcluster.parameters import Parameters, choose_method
 from webcluster.urls import host_of
 
 _LEAD = 2500  # characters: a page has shown its subject by then
-_JOB_CHARACTERS = 100_000_000  # bounds the memory of the largest jobs
+_JOB_CHARACTERS = 60_000_000  # bounds the memory of the largest jobs
 _BATCH_ROWS = 4096
 
 

@@ -5,49 +5,53 @@ rest of each page: it echoes a subject's words, and has nothing to do with a tem
 """
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from collections.abc import Set as AbstractSet
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import chain
-from statistics import median
 
 import numpy as np
 
 from webcluster.engine.text.corpus import Role
 from webcluster.engine.text.language import commonest, detect_language
+from webcluster.engine.text.sites import title_parts
 from webcluster.engine.text.stop_words import word_roles
 from webcluster.engine.text.words import UNSPACED
 from webcluster.engine.types import Document
 
 _END = re.compile(r"([.!?|\n。！？](?:(?<=[\n。！？])|(?=\s)|$))")
 _WORD = re.compile(rf"[{UNSPACED}]{{2}}|[^\W\d_{UNSPACED}]{{3,}}")
-_SHORTEST = 8  # characters of a sentence
+_STEM = 5  # characters
+
+_SHORTEST_SENTENCE = 8
 _MENTION = 30  # characters around the query: a sentence this short is about it
-_SNIPPET = 300  # characters: two longer texts of one host are enough to show its template
-_SAMPLE = 8  # pages that are read to judge a passage, with it and without it
-_LEAD = 1000  # characters that are read of each
-_FRAGMENT = 30  # characters: no more than a date or a byline
-_STEM = 5
-_ECHO = 0.1  # how much oftener a subject's words occur on the pages that bear it than on others
-_OWN_WORDS = 3  # a page with fewer words of its own is a copy, not a user of a template
+_SNIPPET = 300  # two texts must be longer than this to show a template between them
+_LEAD = 1000  # characters that are read of a page's own text
+
+_SAMPLE = 8  # pages that are read to judge a passage
+_ECHO = 0.1  # the share of a subject's words that the rest of a page has
+_OWN_WORDS, _OWN_SHARE = 3, 0.3  # with less that is new, a page is an edited copy of another
+# These bound the time and memory of a job with countless shared passages.
+_FEWEST_JUDGED, _DOCUMENTS_PER_JUDGED, _PAGES_HELD = 300, 25, 1000
 
 
 def without_boilerplate(
     documents: Sequence[Document], hosts: Sequence[str], query: str | None
 ) -> list[Document]:
     shared = _shared_sentences(documents)
-    passages = defaultdict(list)  # sentences that are always found together
+    passages = defaultdict(list)  # sentences that are always found together, by the rows that bear them
     for sentence, rows in shared.items():
         if not (query and len(sentence) < len(query) + _MENTION and query.lower() in sentence.lower()):
             passages[tuple(rows)].append(sentence)
-    judge = _Judge(documents, hosts, shared)
+    judge = _Judge(documents, hosts, shared.keys())
     removed: defaultdict[int, set[str]] = defaultdict(set)
-    for bearers, sentences in passages.items():
-        if judge.is_template(sentences, bearers):
+    most = max(_FEWEST_JUDGED, len(documents) // _DOCUMENTS_PER_JUDGED)
+    for bearers in sorted(passages, key=len, reverse=True)[:most]:
+        if judge.is_template(passages[bearers], bearers):
             for row in bearers:
-                removed[row].update(sentences)
+                removed[row].update(passages[bearers])
     return [
         replace(document, text=_without(document.text, removed[row])) if row in removed else document
         for row, document in enumerate(documents)
@@ -72,82 +76,115 @@ def _shared_sentences(documents: Sequence[Document]) -> dict[str, list[int]]:
     sizes = []
 
     def hashes(document: Document) -> set[int]:
-        found = {hash(sentence) for sentence in _sentences(document.text) if len(sentence) >= _SHORTEST}
+        found = {hash(part) for part in _sentences(document.text) if len(part) >= _SHORTEST_SENTENCE}
         sizes.append(len(found))
         return found
 
     found = np.fromiter(chain.from_iterable(map(hashes, documents)), np.int64)
-    ordered = np.sort(found)
-    repeated = set(ordered[1:][ordered[1:] == ordered[:-1]].tolist())
-    if not repeated:
-        return {}
-    sharing = np.repeat(np.arange(len(documents)), sizes)[np.isin(found, list(repeated))]
+    _, distinct, counts = np.unique(found, return_inverse=True, return_counts=True)
+    is_shared = counts[distinct] > 1
+    repeated = set(found[is_shared].tolist())
     rows = defaultdict(list)
-    for row in np.unique(sharing).tolist():
+    for row in dict.fromkeys(np.repeat(np.arange(len(documents)), sizes)[is_shared].tolist()):
         for sentence in dict.fromkeys(_sentences(documents[row].text)):
             if hash(sentence) in repeated:
                 rows[sentence].append(row)
     return dict(rows)
 
 
+@dataclass(frozen=True)
+class _Page:
+    title: set[str]
+    own: set[str]  # the words of its title and of the sentences that only it has
+    shared: dict[str, set[str]]  # its first shared sentences, and their words
+    whole: set[str] | None  # all its words, if it shares enough to be a copy
+
+
 class _Judge:
-    def __init__(
-        self, documents: Sequence[Document], hosts: Sequence[str], shared: dict[str, list[int]]
-    ) -> None:
+    def __init__(self, documents: Sequence[Document], hosts: Sequence[str], shared: AbstractSet[str]) -> None:
         self._documents, self._hosts, self._shared = documents, hosts, shared
-        self._own: dict[int, set[str]] = {}
+        self._pages: dict[int, _Page] = {}
 
     def is_template(self, sentences: list[str], bearers: tuple[int, ...]) -> bool:
         text = " ".join(sentences)
         if len(bearers) == 2 and not self._could_be_template_of_two(len(text), *bearers):
             return False
         words = self._words(text[: 3 * _LEAD])
-        if not words:
+        pages = [self._page(row) for row in bearers[:: -(-len(bearers) // _SAMPLE)]]
+        if not words or _titles_tell_of(words, pages):
             return False
-        sample = bearers[:: -(-len(bearers) // _SAMPLE)]
-        if self._titles_tell_of(words, sample):
+        # The template's other parts are no evidence about this one.
+        uses = Counter(chain.from_iterable(page.shared for page in pages))
+        alongside = {sentence for sentence, count in uses.items() if count > 0.8 * len(pages)}
+        rests = [_rest(page, alongside) for page in pages]
+        if _are_copies(pages, rests):
             return False
-        rests = [self._rest(row, sentences) for row in sample]
-        everywhere = set.intersection(*rests)
-        if median(len(rest - words - everywhere) for rest in rests) < _OWN_WORDS:
-            return False
-        others = [self._rest(row, sentences) for row in self._others(bearers)]
-        return _rate(words, rests) - _rate(words, others) < _ECHO
+        echo = _rate(words, rests)
+        if echo < _ECHO:
+            return True
+        # Everyday words echo on any page.
+        spread = range(0, len(self._documents), -(-len(self._documents) // (2 * _SAMPLE)))
+        others = [_rest(self._page(row), alongside) for row in set(spread).difference(bearers)]
+        return echo - _rate(words, others) / 2 < _ECHO
 
     def _could_be_template_of_two(self, length: int, first: int, second: int) -> bool:
         size = min(len(self._documents[first].text), len(self._documents[second].text))
-        on_one_host = self._hosts[first] and self._hosts[first] == self._hosts[second]
-        return (bool(on_one_host) and size > _SNIPPET) or length > max(_SNIPPET, size / 2)
+        on_one_host = bool(self._hosts[first]) and self._hosts[first] == self._hosts[second]
+        return (on_one_host and size > _SNIPPET) or length > max(_SNIPPET, size / 2)
 
-    def _titles_tell_of(self, words: set[str], rows: Sequence[int]) -> bool:
-        titles = [self._words(self._documents[row].title) for row in rows]
-        is_site_name = len(titles[0]) <= 2 and titles.count(titles[0]) == len(titles)
-        telling = sum(len(title & words) >= max(2, 0.6 * len(title)) for title in titles)
-        return 2 * telling > len(rows) and not is_site_name
+    def _page(self, row: int) -> _Page:
+        if row not in self._pages:
+            if len(self._pages) >= _PAGES_HELD:
+                self._pages.clear()
+            self._pages[row] = self._read(self._documents[row])
+        return self._pages[row]
 
-    def _others(self, bearers: tuple[int, ...]) -> list[int]:
-        size = len(self._documents)
-        spread = range(0, size, -(-size // (2 * _SAMPLE)))
-        return sorted(set(spread).difference(bearers))
-
-    def _rest(self, row: int, passage: list[str]) -> set[str]:
-        """The words of a page's title and own sentences; or, if it has none, of all but the passage."""
-        document = self._documents[row]
-        if row not in self._own:
-            own = " ".join(sentence for sentence in _sentences(document.text) if sentence not in self._shared)
-            self._own[row] = self._words(f"{document.title} {own[:_LEAD]}") if len(own) > _FRAGMENT else set()
-        if self._own[row]:
-            return self._own[row]
-        return self._words(f"{document.title} {_without(document.text[: 3 * _LEAD], set(passage))}")
+    def _read(self, document: Document) -> _Page:
+        parts = title_parts(document.title)[::2]
+        title = self._words(" ".join([part for part in parts if self._title_parts[part] < 2] or parts))
+        sentences = list(_sentences(document.text))
+        own = " ".join(sentence for sentence in sentences if sentence not in self._shared)
+        shared = [sentence for sentence in sentences if sentence in self._shared]
+        return _Page(
+            title=title,
+            own=title | self._words(own[:_LEAD]),
+            shared={sentence: self._words(sentence) for sentence in shared[: 2 * _SAMPLE]},
+            whole=title | self._words(document.text) if 2 * len(own) < len(document.text) else None,
+        )
 
     def _words(self, text: str) -> set[str]:
         return {word[:_STEM] for word in _WORD.findall(text.lower()) if word not in self._stop_words}
+
+    @cached_property
+    def _title_parts(self) -> Counter[str]:
+        """A part of many titles may be the site's name, which its template would seem to echo."""
+        return Counter(part for document in self._documents for part in title_parts(document.title)[::2])
 
     @cached_property
     def _stop_words(self) -> set[str]:
         sample = self._documents[:: len(self._documents) // _SAMPLE + 1]
         roles = word_roles(commonest([detect_language(document.text) for document in sample]))
         return {word for word, role in roles.items() if role >= Role.CONNECTOR}
+
+
+def _rest(page: _Page, without: AbstractSet[str]) -> set[str]:
+    return page.own.union(*(words for sentence, words in page.shared.items() if sentence not in without))
+
+
+def _titles_tell_of(words: set[str], pages: Sequence[_Page]) -> bool:
+    titles = [page.title for page in pages]
+    is_site_name = len(titles[0]) <= 2 and titles.count(titles[0]) == len(titles)
+    telling = sum(len(title & words) >= max(2, 0.6 * len(title)) for title in titles)
+    return 2 * telling > len(titles) and not is_site_name
+
+
+def _are_copies(pages: Sequence[_Page], rests: Sequence[set[str]]) -> bool:
+    """Whether most pages add next to nothing to the one before."""
+    copies = sum(
+        before.whole is not None and len(rest - before.whole) < max(_OWN_WORDS, _OWN_SHARE * len(rest))
+        for before, rest in zip(pages, rests[1:], strict=False)
+    )
+    return copies > 0.75 * (len(pages) - 1)
 
 
 def _rate(words: set[str], pages: Sequence[set[str]]) -> float:

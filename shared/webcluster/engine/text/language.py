@@ -26,6 +26,7 @@ _ENGLISH, _OTHER = frozenset(_ENGLISH_WORDS.split()), frozenset(_OTHER_WORDS.spl
 _BEYOND_LATIN = re.compile("[\u0370-\u1dff\u3040-\ud7ff]")
 _ADDRESS = re.compile(r"(?:www\.|https?://)[!-~]*")
 _FOREIGN_LETTER = re.compile("[\xdf-\u1fff\u3040-\ud7ff]")
+_HAN_OR_KANA = re.compile("[\u3041-\u30fa\u3400-\u9fff]")
 _KANA = re.compile("[\u3041-\u30fa]")
 _ISO_639_1 = {"wuu": "zh", "yue": "zh", "arz": "ar", "nn": "no", "sh": "hr"}
 
@@ -100,11 +101,11 @@ def _guess(sample: str) -> Guesses:
         return {"en": 1.0}
     if not any(map(str.isalpha, sample)):
         return {}
+    if not is_plain and 5 * len(_HAN_OR_KANA.findall(sample)) > len(sample):
+        return {"ja" if _KANA.search(sample) else "zh": 1.0}  # the script tells better than the model
     guesses: Guesses = {}
     for found in _detector().detect(sample, k=3):
         code = _ISO_639_1.get(found["lang"], found["lang"])
-        if code == "ja" and not _KANA.search(sample):
-            code = "zh"
         if len(code) == 2:
             guesses[code] = guesses.get(code, 0) + found["score"]
     if _best(guesses) == "en" and _is_beyond_latin(sample):

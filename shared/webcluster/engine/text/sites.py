@@ -30,6 +30,11 @@ def squashed(text: str) -> str:
     return _NOT_ALPHANUMERIC.sub("", text.lower())
 
 
+def title_parts(title: str) -> list[str]:
+    """A title's parts, with the separator between each two."""
+    return _SEPARATOR.split(title)
+
+
 def without_site_names(
     documents: Sequence[Document], hosts: Sequence[str], query: str | None
 ) -> list[Document]:
@@ -50,7 +55,7 @@ def without_site_names(
 class _Titles:
     def __init__(self, documents: Sequence[Document], hosts: Sequence[str]) -> None:
         self._documents, self._hosts = documents, hosts
-        splits = (_SEPARATOR.split(document.title) for document in documents)
+        splits = (title_parts(document.title) for document in documents)
         self.parts = {row: split for row, split in enumerate(splits) if len(split) > 1}  # separators too
         self.changed: set[int] = set()
 

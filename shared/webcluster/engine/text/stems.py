@@ -9,6 +9,7 @@ import Stemmer
 _TURKIC = ("tr", "az")
 _WITHOUT_INFLECTION = ("zh", "ja", "ko", "th", "vi", "lo", "km", "my")
 _PREFIX_LENGTH = 6  # stands in for a missing stemmer
+_RUSSIAN_PREFIX_LENGTH = 7  # its stemmer cuts the cases of a long noun unevenly
 _TURKIC_PREFIX_LENGTH = 5  # chains of suffixes defeat the stemmer; the start of the word does better
 
 _POSSESSIVE = re.compile(r"['’][sS]$")
@@ -55,6 +56,8 @@ def stem(folded: Sequence[str], language: str | None) -> list[str]:
         stems: list[str] = stemmer.stemWords(folded)
     except KeyError:
         stems = [word[:_PREFIX_LENGTH] if word.isalpha() else word for word in folded]
+    if language == "ru":
+        return [word[: _RUSSIAN_PREFIX_LENGTH if word.isalpha() else None] for word in stems]
     return [word if word.isascii() else _unaccented(word) for word in stems]
 
 

@@ -7,7 +7,7 @@ from urllib.parse import urlsplit
 from pydantic import BaseModel, Field, StrictInt, field_validator, model_validator
 
 from webcluster.limits import MAX_DOCUMENTS, MAX_URL_LENGTH
-from webcluster.parameters import Input, Parameters, Phrase, Storable
+from webcluster.parameters import Input, Integer, Number, Parameters, Phrase, Storable
 
 Status = Literal["queued", "running", "succeeded", "failed", "cancelled"]
 JobKind = Literal["cluster", "retry", "gather", "assign"]
@@ -42,11 +42,11 @@ class Handling(Input):
 
     fetch: FetchPolicy = Field(default="missing", description="Which documents' URLs are fetched.")
     fresh: bool = Field(default=False, description="Fetch every page anew, reusing no stored copy.")
-    deadline: float | None = Field(
+    deadline: Number | None = Field(
         default=None, gt=0, le=_YEAR, description="Seconds of fetching, after which what has arrived is used."
     )
     webhook_url: Annotated[str, Field(max_length=MAX_URL_LENGTH), Storable] | None = None
-    ttl: int | None = Field(
+    ttl: Integer | None = Field(
         default=None, ge=1, le=100 * _YEAR, description="Seconds after which the finished job is erased."
     )
 

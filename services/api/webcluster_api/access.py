@@ -1,4 +1,4 @@
-"""Who may call: the holder of an API key or, where there are no keys, this machine's own programs and pages."""
+"""Who may call: the holder of an API key or, without keys, this machine's own programs and pages."""
 
 import hmac
 from collections.abc import Callable

@@ -3,7 +3,6 @@
 from contextlib import ExitStack
 
 from flask import Flask, Response, g, request
-from werkzeug.routing import BaseConverter
 
 from webcluster.backends import load_backends
 from webcluster.logs import about_job
@@ -14,6 +13,7 @@ from webcluster_api.access import check_access
 from webcluster_api.problems import answer_errors
 from webcluster_api.routes import carrot2, follow_ups, jobs, operations, pages, results
 from webcluster_api.state import Service
+from webcluster_api.validation import JobId
 from webcluster_api.waiting import WaitingRoom
 
 _SECURITY_HEADERS = {
@@ -27,14 +27,10 @@ _SECURITY_HEADERS = {
 }
 
 
-class _JobId(BaseConverter):
-    regex = "[0-9a-f]{32}"
-
-
 def create_app(settings: Settings, database: Database, waker: Waker) -> Flask:
     app = Flask(__name__, static_folder=None)
     app.config["MAX_CONTENT_LENGTH"] = settings.max_request_bytes
-    app.url_map.converters["job"] = _JobId
+    app.url_map.converters["job"] = JobId
     app.url_map.merge_slashes = False
     app.extensions["webcluster"] = Service(
         settings, database, waker, load_backends(settings.backends), WaitingRoom(database)

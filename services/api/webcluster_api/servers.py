@@ -1,5 +1,6 @@
 """The HTTP servers: waitress where the API shares a process with a worker, gunicorn for several processes."""
 
+import signal
 import socket
 import threading
 from collections.abc import Callable
@@ -23,7 +24,7 @@ def listen(settings: Settings, host: str, port: int) -> socket.socket:
         family, *_, address = socket.getaddrinfo(host, port, type=socket.SOCK_STREAM)[0]
         if not settings.api_keys and not is_loopback(str(address[0])):
             raise SettingsError(
-                f"listening on {host} lets other machines in: set WEBCLUSTER_API_KEYS=name:token, or use 127.0.0.1"
+                f"listening on {host} lets other machines in: set WEBCLUSTER_API_KEYS=name:token"
             )
         return socket.create_server(address, family=family, backlog=_CONNECTIONS)
     except OSError as error:
@@ -78,7 +79,7 @@ class _Channel(HTTPChannel):
 
 
 def serve_in_processes(create: Callable[[], Flask], listener: socket.socket, processes: int) -> None:
-    """Serves until told to stop. Each process calls `create`, since pools and threads don't survive a fork."""
+    """Serves until told to stop. Each process calls `create`: pools and threads don't survive a fork."""
     from gunicorn.app.base import BaseApplication
 
     options = {
@@ -91,6 +92,7 @@ def serve_in_processes(create: Callable[[], Flask], listener: socket.socket, pro
         "graceful_timeout": 5,
         "control_socket_disable": True,
         "loglevel": "warning",
+        "post_worker_init": _answer_waiters_on_stop,
     }
 
     class Application(BaseApplication):  # type: ignore[misc]
@@ -102,3 +104,11 @@ def serve_in_processes(create: Callable[[], Flask], listener: socket.socket, pro
             return create()
 
     Application().run()
+
+
+def _answer_waiters_on_stop(worker: Any) -> None:
+    def stop(number: int, frame: object) -> None:
+        worker.handle_exit(number, frame)
+        worker.wsgi.extensions["webcluster"].waiting_room.close()
+
+    signal.signal(signal.SIGTERM, stop)

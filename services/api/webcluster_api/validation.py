@@ -3,23 +3,28 @@
 import json
 from collections.abc import Callable, Mapping
 from contextlib import suppress
-from typing import Any, TypeVar, cast, get_origin
+from typing import Any, TypeVar, get_origin
 
 import flask
 from pydantic import BaseModel, ValidationError
 from spectree import Response, SpecTree
 from spectree.plugins.base import Context
 from spectree.plugins.flask_plugin import FlaskPlugin
+from werkzeug.routing import BaseConverter
 
 from webcluster import __version__
 from webcluster.schemas import JobRequest, Problem
 from webcluster_api.bodies import json_body, upload
 from webcluster_api.problems import PROBLEM_JSON, Refusal, invalid
 
-View = TypeVar("View", bound=Callable[..., Any])
+View = Callable[..., Any]
 Model = TypeVar("Model", bound=BaseModel)
 
 _FILE_TYPES = ("text/plain", "text/csv", "text/html", "application/x-ndjson", "application/octet-stream")
+
+
+class JobId(BaseConverter):
+    regex = "[0-9a-f]{32}"
 
 
 class _Plugin(FlaskPlugin):
@@ -61,13 +66,15 @@ _spec = SpecTree(
 )
 
 
-def route(tag: str, answers: Mapping[int, type[BaseModel] | None], *refusals: int) -> Callable[[View], View]:
+def route(
+    tag: str, answers: Mapping[int, type[BaseModel] | None], *refusals: int
+) -> Callable[[View], Callable[..., flask.Response]]:
     """The view's `query`, `json` and `headers` arguments are validated by their annotations."""
     models = dict.fromkeys((401, 403, 503, *refusals), Problem) | dict(answers)
     described = Response(**{f"HTTP_{status}": model for status, model in models.items()})
 
-    def bind(view: View) -> View:
-        return cast(View, _spec.validate(resp=described, tags=[tag], operation_id=view.__name__)(view))
+    def bind(view: View) -> Callable[..., flask.Response]:
+        return _spec.validate(resp=described, tags=[tag], operation_id=view.__name__)(view)
 
     return bind
 
@@ -87,10 +94,11 @@ def openapi_document() -> dict[str, Any]:
             for answer in operation["responses"].values():
                 if answer.get("content", {}).get("application/json", {}).get("schema") == _reference(Problem):
                     answer["content"] = {PROBLEM_JSON: answer["content"]["application/json"]}
-            if options := [
-                parameter for parameter in operation["parameters"] if parameter["name"] == "options"
-            ]:
-                options[0]["content"] = {"application/json": {"schema": options[0].pop("schema")}}
+            for parameter in operation["parameters"]:
+                if parameter["name"] == "job_id":
+                    parameter["schema"] = {"type": "string", "pattern": f"^{JobId.regex}$"}
+                elif parameter["name"] == "options":
+                    parameter["content"] = {"application/json": {"schema": parameter.pop("schema")}}
     text = {"schema": {"type": "string"}}
     document["paths"]["/jobs"]["post"]["requestBody"]["content"] |= dict.fromkeys(_FILE_TYPES, text)
     document["paths"]["/jobs/{job_id}/export"]["get"]["responses"]["200"]["content"] = {"text/csv": text}

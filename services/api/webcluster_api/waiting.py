@@ -50,7 +50,7 @@ class WaitingRoom:
                     ended.set()
 
     def _watch(self) -> None:
-        """Hears of endings in other processes: from PostgreSQL at once, and by asking in case one is missed."""
+        """Hears of endings in other processes: from PostgreSQL at once, and by asking now and then."""
         while not self._closed.wait(_SECONDS_BETWEEN_CHECKS):
             # The driver's own errors come through here unwrapped; whatever it was, the cure is to reconnect.
             with suppress(Exception):

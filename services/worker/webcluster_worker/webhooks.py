@@ -10,7 +10,7 @@ from standardwebhooks import Webhook
 
 from webcluster.logs import about_job
 from webcluster.settings import Settings
-from webcluster.store import deliveries
+from webcluster.store import deliveries, erasure, jobs
 from webcluster.store.database import Database, Record
 from webcluster_worker.network import NetworkError, post_guarded
 
@@ -34,24 +34,29 @@ class Courier:
 
     def deliver_next(self) -> bool:
         """False if nothing was due."""
-        with self._claiming, self._database.write() as connection:
+        with self._claiming:
             busy_urls = _reaching(_AT_ONCE_FOR_URL, [delivery.url for delivery in self._under_way])
             busy_hosts = _reaching(_AT_ONCE_FOR_HOST, [delivery.host for delivery in self._under_way])
-            delivery = deliveries.claim(connection, busy_urls, busy_hosts, seconds=_TIMEOUT + 5)
-            if delivery is None:
-                return False
-            secret = deliveries.secret(connection, delivery.owner)
-        with about_job(delivery.job_id):
+            with self._database.write() as connection:
+                delivery = deliveries.claim(connection, busy_urls, busy_hosts, seconds=_TIMEOUT + 5)
+                if delivery is None:
+                    return False
+                secret = deliveries.secret(connection, delivery.owner)
             self._under_way.append(delivery)
+        with about_job(delivery.job_id):
             try:
                 error, final = self._send(delivery, secret)
             finally:
-                self._under_way.remove(delivery)
+                with self._claiming:
+                    self._under_way.remove(delivery)
             retry_in = (
                 None if final or delivery.attempts >= MAX_ATTEMPTS else self._pause_after(delivery.attempts)
             )
             with self._database.write() as connection:
                 deliveries.record_attempt(connection, delivery.job_id, error, retry_in)
+                expired = jobs.find(connection, delivery.job_id) is None
+            if expired and retry_in is None:
+                erasure.erase(self._database, [delivery.job_id])
             log.info("webhook attempt %d: %s", delivery.attempts, error or "delivered")
         return True
 

@@ -22,6 +22,8 @@ UNAVAILABLE = (OperationalError, InterfaceError, PoolTimeout)
 # Rows in one statement; far below either database's limit on parameters.
 BATCH = 2000
 
+APPLICATION_NAME = "webcluster"  # how PostgreSQL lists our sessions
+
 _ENDED_CHANNEL = "webcluster_job_ended"
 
 
@@ -36,7 +38,7 @@ class Database:
             max_overflow=10,
             pool_use_lifo=True,
             pool_pre_ping=not self.is_sqlite,
-            connect_args={"timeout": 60, "isolation_level": None} if self.is_sqlite else _POSTGRES_TIMEOUTS,
+            connect_args={"timeout": 60, "isolation_level": None} if self.is_sqlite else _POSTGRES_OPTIONS,
         )
         self._reader = (
             self.engine if self.is_sqlite else self.engine.execution_options(isolation_level="AUTOCOMMIT")
@@ -105,8 +107,9 @@ def digest(*parts: str) -> bytes:
     return hashlib.blake2b("\0".join(parts).encode(), digest_size=16).digest()
 
 
-# Without these, a server that vanishes leaves its clients waiting for as long as TCP does.
-_POSTGRES_TIMEOUTS = {
+_POSTGRES_OPTIONS = {
+    "application_name": APPLICATION_NAME,
+    # Without these, a server that vanishes leaves its clients waiting for as long as TCP does.
     "connect_timeout": 3,
     "keepalives_idle": 10,
     "keepalives_interval": 5,

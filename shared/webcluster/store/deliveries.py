@@ -8,12 +8,12 @@ from collections.abc import Collection
 from datetime import UTC, datetime
 from urllib.parse import urlsplit
 
-from sqlalchemy import Connection, bindparam, delete, exists, func, insert, select, update
+from sqlalchemy import Connection, bindparam, func, insert, select, update
 
 from webcluster.schemas import Delivery, Status
 from webcluster.store import counters
 from webcluster.store.database import Record, upsert
-from webcluster.store.tables import deliveries, jobs, owners
+from webcluster.store.tables import deliveries, owners
 
 _COUNT_DUE = select(func.count()).where(deliveries.c.next_attempt_at <= bindparam("now"))
 
@@ -80,14 +80,11 @@ def claim(
 
 def record_attempt(connection: Connection, job_id: str, error: str | None, retry_in: float | None) -> None:
     state = "delivered" if error is None else "failed" if retry_in is None else "pending"
-    this = deliveries.c.job_id == job_id
     connection.execute(
         update(deliveries)
-        .where(this, deliveries.c.state == "pending")
+        .where(deliveries.c.job_id == job_id, deliveries.c.state == "pending")
         .values(state=state, last_error=error, next_attempt_at=retry_in and time.time() + retry_in)
     )
-    if state != "pending":
-        connection.execute(delete(deliveries).where(this, ~exists().where(jobs.c.id == job_id)))
     counters.add(connection, {("deliveries", "retried" if state == "pending" else state): 1})
 
 

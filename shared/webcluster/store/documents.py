@@ -114,7 +114,7 @@ def copy_for_retry(connection: Connection, parent_id: str, job_id: str) -> None:
 def copy_for_gather(
     connection: Connection, parent_id: str, job_id: str, cluster_ids: Collection[int], unclustered: bool
 ) -> None:
-    """The chosen clusters' documents, numbered from 0, with the outcome of every fetch so that none repeats."""
+    """The chosen clusters' documents, numbered from 0, with every fetch's outcome so that none repeats."""
     chosen = assignments.c.cluster.in_(cluster_ids)
     source = (
         select(documents)

@@ -38,7 +38,7 @@ _MATCHES = {
     ),
     "postgresql": text(
         "SELECT job_id, position, identity "
-        "FROM search_words JOIN search_entries USING (id), websearch_to_tsquery('webcluster', :query) AS query "
+        "FROM search_words JOIN search_entries USING (id), websearch_to_tsquery('webcluster', :query) query "
         "WHERE words @@ query AND owner = :owner ORDER BY ts_rank(words, query, 1) DESC, id DESC"
     ),
 }

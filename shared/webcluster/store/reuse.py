@@ -7,12 +7,12 @@ import time
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from sqlalchemy import Connection, Text, bindparam, select, update
+from sqlalchemy import Connection, LargeBinary, Text, bindparam, select, update
 
 from webcluster.store.database import batches, upsert
 from webcluster.store.tables import embeddings, pages
 
-_KEYS = bindparam("keys", expanding=True)
+_KEYS = bindparam("keys", expanding=True, type_=LargeBinary)
 _PAGE_KEYS = select(pages.c.key).where(pages.c.job_id == bindparam("job"), pages.c.key.in_(_KEYS))
 _IS_FRESH = pages.c.key.in_(_KEYS) & (pages.c.fresh_until > bindparam("now"))
 _FRESH_PAGES = (

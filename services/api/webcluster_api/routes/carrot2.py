@@ -7,6 +7,7 @@ from typing import Annotated, Any, Literal
 from flask import Blueprint, Response, jsonify
 from pydantic import BaseModel, Field
 
+from webcluster.cleaning import plain_text
 from webcluster.inputs.entries import Entry
 from webcluster.limits import MAX_DOCUMENTS
 from webcluster.parameters import AlgorithmName, Input, Phrase
@@ -28,11 +29,12 @@ _ALGORITHMS: dict[str, AlgorithmName] = {
 }
 _LANGUAGES = {
     "Arabic": "ar", "Armenian": "hy", "Brazilian": "pt", "Bulgarian": "bg", "Chinese-Simplified": "zh",
-    "Chinese-Traditional": "zh", "Croatian": "hr", "Czech": "cs", "Danish": "da", "Dutch": "nl", "English": "en",
-    "Estonian": "et", "Finnish": "fi", "French": "fr", "Galician": "gl", "German": "de", "Greek": "el",
-    "Hindi": "hi", "Hungarian": "hu", "Indonesian": "id", "Irish": "ga", "Italian": "it", "Japanese": "ja",
-    "Korean": "ko", "Latvian": "lv", "Lithuanian": "lt", "Norwegian": "no", "Polish": "pl", "Portuguese": "pt",
-    "Romanian": "ro", "Russian": "ru", "Spanish": "es", "Swedish": "sv", "Thai": "th", "Turkish": "tr",
+    "Chinese-Traditional": "zh", "Croatian": "hr", "Czech": "cs", "Danish": "da", "Dutch": "nl",
+    "English": "en", "Estonian": "et", "Finnish": "fi", "French": "fr", "Galician": "gl", "German": "de",
+    "Greek": "el", "Hindi": "hi", "Hungarian": "hu", "Indonesian": "id", "Irish": "ga", "Italian": "it",
+    "Japanese": "ja", "Korean": "ko", "Latvian": "lv", "Lithuanian": "lt", "Norwegian": "no",
+    "Polish": "pl", "Portuguese": "pt", "Romanian": "ro", "Russian": "ru", "Spanish": "es",
+    "Swedish": "sv", "Thai": "th", "Turkish": "tr",
 }  # fmt: skip
 _SECONDS_ALLOWED = 600
 # Should this process die before it erases the job, the workers do.
@@ -87,7 +89,7 @@ _ERRORS = dict.fromkeys((400, 401, 403, 413, 429, 503), Carrot2Error)
 @route("Carrot2", {200: Carrot2Offer, **_ERRORS})
 def carrot2_list() -> Carrot2Offer:
     """List the algorithm and language names that /service/cluster accepts."""
-    return Carrot2Offer(algorithms=dict.fromkeys(_ALGORITHMS, list(_LANGUAGES)))
+    return Carrot2Offer(algorithms={name: list(_LANGUAGES) for name in _ALGORITHMS})
 
 
 @blueprint.post("/cluster")
@@ -97,7 +99,7 @@ def carrot2_cluster(json: Carrot2Request) -> Carrot2Answer:
     if json.language is not None and json.language not in _LANGUAGES:
         raise Refusal(422, 'language: give a name from /service/list, such as "English"')
     entries = [_entry(document) for document in json.documents]
-    if not any((entry.title + entry.text).strip() for entry in entries):
+    if not any(plain_text(entry.title) or plain_text(entry.text) for entry in entries):
         return Carrot2Answer(clusters=[])
     options = {
         "query": json.parameters.queryHint or None,

@@ -40,7 +40,7 @@ def list_vectors(job_id: str, query: Paging) -> VectorPage:
 @blueprint.get("/jobs/<job:job_id>/export")
 @route("Results", {200: None}, 404, 409)
 def export_job(job_id: str, query: Export) -> Response:
-    """Download one row for each document: an uploaded file's own columns, then cluster, label, score and reason."""
+    """Download a row for each document: a file's own columns, then cluster, label, score and reason."""
     database = service().database
     with database.read() as connection:
         job = own_job(connection, job_id)

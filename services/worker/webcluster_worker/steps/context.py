@@ -15,6 +15,7 @@ from webcluster.store.database import Record
 from webcluster_worker.caching_encoder import CachingEncoder
 from webcluster_worker.lease import Lease
 from webcluster_worker.reading import Reader
+from webcluster_worker.steps.turnstile import Turnstile
 
 
 class JobFailure(Exception):
@@ -32,7 +33,7 @@ class Tools:
     waker: Waker
     stopping: threading.Event = field(default_factory=threading.Event)
     # Clustering a large job takes most of a worker's memory, so only one does it at a time.
-    large_clustering: threading.Lock = field(default_factory=threading.Lock)
+    large_clustering: Turnstile = field(default_factory=Turnstile)
 
 
 class Work:

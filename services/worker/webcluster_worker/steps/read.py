@@ -159,6 +159,6 @@ class _Reading:
         if not self._is_piece or time.monotonic() < self._turn_ends:
             return False
         self._turn_ends = time.monotonic() + 2
-        if others_wait := "bulk" in self._lease.read(tasks.backlog):
+        if others_wait := self._lease.task.lane in self._lease.read(tasks.backlog):
             self._turn_ends = time.monotonic() + _TURN_SECONDS
         return others_wait

@@ -69,12 +69,8 @@ def _read_piece(work: Work) -> None:
 
 def _cluster_large(work: Work) -> None:
     work.timings["reading"] = time.time() - work.job.started_at
-    while not work.tools.large_clustering.acquire(timeout=1):
-        work.lease.progress()
-    try:
+    with work.tools.large_clustering.turn(work.lease):
         cluster(work)
-    finally:
-        work.tools.large_clustering.release()
 
 
 def _hand_back(work: Work) -> None:

@@ -9,7 +9,7 @@ from sqlalchemy import Connection
 
 from webcluster.store import documents, tasks
 from webcluster.store.database import Record, batches
-from webcluster.urls import host_of
+from webcluster.urls import site_of
 from webcluster_worker.steps.context import Work
 
 PIECES_PER_WORKER = 4
@@ -31,12 +31,12 @@ def split(work: Work) -> None:
 
 
 def deal(unready: Sequence[Record], count: int) -> dict[int, list[int]]:
-    """Positions in at most `count` even pieces. A host is in one piece only, so its cap holds across workers."""
+    """Positions in at most `count` even pieces. A host is in only one, so its cap holds across workers."""
     by_host = defaultdict(list)
     for document in unready:
-        by_host[host_of(document.url) if document.page_key else None].append(document.position)
+        by_host[site_of(document.url) if document.page_key else None].append(document.position)
     lots: list[Sequence[int]] = [*batches(by_host.pop(None, []), _UNFETCHED_TOGETHER), *by_host.values()]
-    pieces = defaultdict(list)
+    pieces: dict[int, list[int]] = defaultdict(list)
     sizes = [(0, piece) for piece in range(count)]
     for lot in sorted(lots, key=len, reverse=True):
         size, smallest = sizes[0]

@@ -1,0 +1,80 @@
+"""What is erased is gone from everywhere; what is not stays."""
+
+import uuid
+
+import psycopg
+
+from tests.support.processes import eventually
+from tests.support.samples import TWO_TOPICS, publish
+from tests.support.service import start_service
+from tests.support.web import reply
+
+
+def marker():
+    """Consonants, so that no stemmer changes it; a second word like it would share no prefix in an index."""
+    return uuid.uuid4().hex[:14].translate(str.maketrans("0123456789ae", "ghjklmnpqrvw")) + "x"
+
+
+def everything_stored(service):
+    """SQLite's files byte for byte, or every row of every PostgreSQL table."""
+    if "database_url" not in service.settings:
+        return b"".join(path.read_bytes() for path in service.settings["data_dir"].iterdir()).decode(
+            "latin-1"
+        )
+    with psycopg.connect(service.settings["database_url"]) as connection:
+        tables = connection.execute("SELECT tablename FROM pg_tables WHERE schemaname = 'public'").fetchall()
+        return "".join(
+            row for (name,) in tables for (row,) in connection.execute(f"SELECT t::text FROM {name} t")
+        )
+
+
+def test_delete_erases_text_and_vectors_except_what_another_job_holds(deployment, web):
+    word = marker()
+    urls = publish(web, [(f"{word} {n}", f"Page about {word}, number {n}, with bread.") for n in range(3)])
+    table = "url,note\n" + "".join(f"{url}?{word},{word}\n" for url in urls)
+    fields = {"wait": 60, "query": word, "stop_words": word + "z", "webhook_url": web.url(f"/{word}")}
+    first = deployment.post("/jobs", data=table, params=fields, headers={"Idempotency-Key": word}).json()
+    others = [
+        deployment.run(search={"backend": "stored"}, query=word),
+        deployment.run(f"/jobs/{first['id']}/assign", documents=[{"id": word, "text": word}]),
+        deployment.run(f"/jobs/{first['id']}/retry"),
+    ]
+    assert others[0]["progress"]["total"] == 3
+    assert deployment.delete(f"/jobs/{first['id']}").status_code == 204
+    assert deployment.get(f"/jobs/{first['id']}").status_code == 404
+    assert word in deployment.documents(others[2]["id"])[0]["snippet"]
+    assert word[2:] in everything_stored(deployment)
+    for job in others:
+        deployment.delete(f"/jobs/{job['id']}")
+    left = everything_stored(deployment)
+    assert word[2:] not in left
+    # Vectors hold no words, but every row names its job.
+    assert not any(job["id"] in left for job in (first, *others))
+    assert word not in deployment.logs
+
+
+def test_nothing_of_a_carrot2_request_stays(deployment):
+    word = marker()
+    request = {
+        "documents": [{"title": f"{word} bread"}, {"title": f"{word} loaf"}],
+        "parameters": {"queryHint": word},
+    }
+    assert deployment.post("/service/cluster", request).ok
+    assert word not in everything_stored(deployment)
+
+
+def test_a_ttl_erases_its_job_but_not_the_webhook_still_owed(deployment, web):
+    kept = deployment.run(documents=TWO_TOPICS)
+    job_id = deployment.submit(documents=TWO_TOPICS, ttl=1, webhook_url=web.add("/hook", reply(status=503)))
+    eventually(lambda: deployment.get(f"/jobs/{job_id}").status_code == 404)
+    web.add("/hook", reply())
+    eventually(lambda: job_id not in everything_stored(deployment))
+    assert len(web.requests) >= 2
+    assert deployment.job(kept["id"])["expires_at"] is None
+
+
+def test_retention_erases_jobs_that_have_no_ttl_of_their_own(tmp_path):
+    with start_service(tmp_path, retention=1) as service:
+        kept, erased = service.run(documents=TWO_TOPICS, ttl=600), service.submit(documents=TWO_TOPICS)
+        eventually(lambda: service.get(f"/jobs/{erased}").status_code == 404)
+        assert service.job(kept["id"]) == kept

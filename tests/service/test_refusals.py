@@ -1,0 +1,108 @@
+"""Bad requests, and those past a limit."""
+
+import http.client
+import json
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+from tests.support.samples import TWO_TOPICS
+from tests.support.service import start_service
+from tests.support.web import hang
+
+SOME = {"documents": TWO_TOPICS}
+
+
+def detail(answer, status=422):
+    assert (answer.status_code, answer.headers["Content-Type"]) == (status, "application/problem+json")
+    assert answer.json()["status"] == status
+    return answer.json()["detail"]
+
+
+@pytest.mark.parametrize(
+    ("body", "named"),
+    [
+        ({}, "exactly one of"),
+        ({"url": ["a.example"]}, "url: unknown field; did you mean urls?"),
+        ({"urls": []}, "urls:"),
+        ({"urls": "a.example"}, "urls:"),
+        ({"urls": ["a.example", 5]}, "urls[1]:"),
+        ({"urls": ["a.example"], **SOME}, "urls and documents"),
+        ({"documents": [{"body": "x"}]}, "documents[0].body:"),
+        ({"documents": [{"id": 1.5}]}, "documents[0].id"),
+        ({**SOME, "k": 0}, "k:"),
+        ({**SOME, "k": True}, "k:"),
+        ({**SOME, "ttl": True}, "ttl:"),
+        ({**SOME, "granularity": "huge"}, "granularity:"),
+        ({**SOME, "language": "klingon"}, "language:"),
+        ({**SOME, "options": {"sead": 1}}, "options.sead:"),
+        ({**SOME, "algorithm": "dbscan", "k": 2}, "k"),
+        ({**SOME, "features": "proximity"}, "query"),
+        ({**SOME, "webhook_url": "ftp://a.example"}, "webhook_url:"),
+        ({**SOME, "webhook_url": "http://[oops"}, "webhook_url:"),
+        ({**SOME, "\ud800": 1}, "unknown"),
+        ({"search": {"backend": "stored"}}, "query:"),
+        ({"search": {"backend": "other"}, "query": "x"}, "search.backend:"),
+        ({"results": {"nothing": "known"}}, "results"),
+        ({"urls": ["a.example"] * 100_001}, "urls:"),
+    ],
+)
+def test_a_wrong_request_is_told_the_field(service, body, named):
+    assert named in detail(service.post("/jobs", body))
+
+
+@pytest.mark.parametrize(
+    "query", ["wait=61", "wait=-1", "wait=nan", "wait=soon", "wait=1&wait=2", "weight=1"]
+)
+def test_a_wrong_query_parameter_is_named(service, query):
+    assert detail(service.post(f"/jobs?{query}", SOME)).startswith(query.partition("=")[0])
+
+
+def test_null_means_absent_but_does_not_hide_an_unknown_field(service):
+    optional = ("query", "k", "granularity", "fetch", "features", "options", "stop_words", "ttl", "urls")
+    assert service.run(**SOME, **dict.fromkeys(optional))["clusters"]
+    assert "kk" in detail(service.post("/jobs", {**SOME, "kk": None}))
+
+
+@pytest.mark.parametrize(
+    "body", [b'{"urls": [', b'{"urls": ["\xff"]}', b'{"results": ' + b"[" * 100_000, b"[1"]
+)
+def test_broken_or_deep_json_is_refused(service, body):
+    answer = service.post("/jobs", data=body, headers={"Content-Type": "application/json"})
+    assert "line 1" in detail(answer)
+
+
+def test_unknown_routes_and_methods_are_problems_too(service):
+    detail(service.get("/jobs/" + "0" * 32), 404)
+    detail(service.get("/jobs/%00"), 404)
+    detail(service.request("PUT", "/jobs"), 405)
+
+
+def test_an_oversized_request_is_refused_before_it_is_sent(deployment):
+    connection = http.client.HTTPConnection("127.0.0.1", deployment.port, timeout=30)
+    connection.request("POST", "/jobs", b"{", {"Content-Length": str(2**31)})
+    answer = connection.getresponse()
+    assert (answer.status, answer.headers["Content-Type"]) == (413, "application/problem+json")
+    assert "134,217,728 bytes" in json.load(answer)["detail"]
+    connection.close()
+
+
+def test_too_many_waiting_jobs_are_refused_until_one_ends(tmp_path, web):
+    with start_service(tmp_path, max_waiting_jobs=2, api_keys="ann:a,bob:b") as service:
+        ann = service.with_token("a")
+        waiting = [ann.submit(urls=[web.add("/never", hang)]) for _ in range(2)]
+        refused = ann.post("/jobs", SOME)
+        assert "2 unfinished" in detail(refused, 429)
+        assert int(refused.headers["Retry-After"]) > 0
+        service.with_token("b").run(**SOME)
+        ann.post(f"/jobs/{waiting[0]}/cancel")
+        ann.run(**SOME)
+
+
+def test_an_idempotency_key_gives_one_job_however_often_it_is_sent(deployment):
+    def send(body):
+        return deployment.post("/jobs", body, headers={"Idempotency-Key": "order 17"})
+
+    with ThreadPoolExecutor(8) as pool:
+        assert len({answer.json()["id"] for answer in pool.map(send, [SOME] * 8)}) == 1
+    assert detail(send({**SOME, "k": 2})).startswith("Idempotency-Key")

@@ -44,7 +44,7 @@ class Backend(BaseModel):
     template: dict[str, JsonValue] = Field(default={}, repr=False)
     fields: dict[DocumentField, str] = {}
     owners: list[str] | None = None
-    timeout: float = Field(default=60, gt=0, le=3600)
+    timeout: float = Field(default=60, gt=0, le=100)  # a worker that is silent for two minutes loses its job
 
     def allows(self, owner: str) -> bool:
         return self.owners is None or owner in self.owners

@@ -144,7 +144,17 @@ def test_unclosed_tags_do_not_cut_a_long_list_of_bookmarks_short():
     assert script.problem == "link 3001: not an http or https URL"
 
 
-@pytest.mark.filterwarnings("error")
+def test_a_link_that_is_never_closed_does_not_hide_the_next():
+    markup = f'<ul><li><a href="{B}/1"><div>One<li><a href="{B}/2">Two'
+    assert [entry.url for entry in read_listing(markup.encode()).entries] == [f"{B}/1", f"{B}/2"]
+
+
+def test_markup_that_keeps_the_parser_busy_is_given_up(monkeypatch):
+    monkeypatch.setattr("webcluster.inputs.parsers.TIME_LIMIT", 0.5)
+    with pytest.raises(TooManyDocuments, match="time and memory allowed"):
+        read_listing(b"<html>" + b"<b>" * 400_000 + b"</i>" * 400_000)
+
+
 def test_a_sitemap():
     sitemap = f'<?xml version="1.0"?><urlset><url><loc>\n{B}\n</loc></url></urlset>'
     assert [entry.url for entry in read_listing(sitemap.encode()).entries] == [B]

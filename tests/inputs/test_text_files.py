@@ -121,6 +121,7 @@ def test_a_table_keeps_its_own_columns_and_cells():
 
 def test_a_table_without_headings_is_given_some():
     assert read(f"First page,{A}\nSecond page,{B}\n").columns == ["column 1", "url"]
+    assert read(f"{A}.html,Cars\n{B}/,Cats\n").columns == ["url", "column 2"]
 
 
 def test_texts_need_no_url():
@@ -184,7 +185,7 @@ def test_the_limit_on_documents_is_exact():
 
 @pytest.mark.parametrize(
     ("start", "piece", "count", "what"),
-    [("", "\n", 6_000_000, "lines"), ("url", ",", 2_000, "columns"), ("<html>", "<b>", 600_000, "tags")],
+    [("", "\n", 6_000_000, "lines"), ("url", ",", 2_000, "columns"), ("<html>", "<b>", 2_000_001, "tags")],
 )
 def test_a_file_of_padding_is_refused(start, piece, count, what):
     with pytest.raises(TooManyDocuments, match=what):

@@ -1,5 +1,7 @@
 """The operator's BACKENDS file."""
 
+from pathlib import Path
+
 import pytest
 
 from webcluster.backends import load_backends
@@ -67,3 +69,9 @@ def test_a_mistake_is_named_and_no_secret_is_quoted(load, text, message):
     with pytest.raises(ValueError, match=message) as raised:
         load(text)
     assert SECRET not in str(raised.value)
+
+
+def test_the_docs_example_loads(load):
+    manual = (Path(__file__).parents[2] / "docs/search-backends.md").read_text(encoding="utf-8")
+    backends = load(manual.partition("```toml")[2].partition("```")[0])
+    assert {backend.kind for backend in backends.values()} == {"opensearch", "meilisearch", "solr", "searxng"}

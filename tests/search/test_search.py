@@ -25,12 +25,6 @@ PATHS = {
 HITS = [{"id": f"p{n}", "url": f"https://example.org/{n}", "title": f"Page {n}"} for n in range(600)]
 
 
-@pytest.fixture
-def web():
-    with Web() as web:
-        yield web
-
-
 def sent(request):
     if request.headers["Content-Type"] == "application/json":
         return json.loads(request.body)

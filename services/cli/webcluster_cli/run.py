@@ -150,10 +150,12 @@ def _source(file: BinaryIO | None, backend: str | None, size: int | None, fields
         return {"search": {"backend": backend, "size": size}}
     if size is not None:
         raise click.UsageError("--size applies to --backend")
+    if not (content := file.read()).strip():
+        raise Failure(Exit.BAD_INPUT, "the file is empty")
     if not fields:
-        return {"file": file.read()}
+        return {"file": content}
     try:
-        return {"results": load_json(file.read()), "fields": fields}
+        return {"results": load_json(content), "fields": fields}
     except InputError as error:
         raise Failure(Exit.BAD_INPUT, f"--field applies to a search engine's reply, but: {error}") from None
 

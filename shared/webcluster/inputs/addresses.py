@@ -18,6 +18,8 @@ _OTHER_SCHEME = re.compile(r"(?!https?:)[a-z][a-z+-]*:\S", re.IGNORECASE)
 
 
 def tidy(written: str) -> str:
+    if len(written) > 2 * MAX_URL_LENGTH:
+        return written.strip()  # no URL, however it is tidied
     text = _INVISIBLE.sub("", written).strip(_WRAPPING)
     return text[1:-1] if len(text) > 1 and text[0] == text[-1] == "'" else text
 

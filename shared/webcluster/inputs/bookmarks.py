@@ -1,16 +1,16 @@
 """Reads browsers' bookmarks, other links saved as HTML, and sitemaps."""
 
 import re
-import warnings
 from collections.abc import Iterable, Iterator
 from typing import Any
 
 from webcluster.inputs.addresses import checked
 from webcluster.inputs.bounds import require_at_most, up_to_limit
 from webcluster.inputs.entries import Entry, Listing
+from webcluster.inputs.parsers import parse_apart
 
-# Five for each of the most bookmarks that a job takes; Beautiful Soup needs seconds for this many.
-_MAX_TAGS = 500_000
+# Twenty for each of the most bookmarks that a job takes; Beautiful Soup needs seconds for this many.
+_MAX_TAGS = 2_000_000
 # "<https://example.org>" is a URL in brackets.
 _MARKUP_START = re.compile(r"\s*+<(?:[!?]|[a-z][a-z0-9]*+[\s>])", re.IGNORECASE)
 
@@ -20,16 +20,8 @@ def is_markup(text: str) -> bool:
 
 
 def html_bookmarks(markup: str) -> Listing:
-    from bs4 import BeautifulSoup, XMLParsedAsHTMLWarning  # slow to import, and most files are not HTML
-    from bs4.filter import SoupStrainer
-
-    require_at_most(_MAX_TAGS, markup.count("<") - markup.count("</"), "HTML tags")
-    warnings.filterwarnings("ignore", category=XMLParsedAsHTMLWarning, module=__name__)
-    soup = BeautifulSoup(markup, "lxml", parse_only=SoupStrainer(["a", "loc"]))
-    return _listing_of(
-        (tag.get_text(), "") if tag.name == "loc" else (str(tag.get("href", "")), tag.get_text())
-        for tag in soup.find_all(["a", "loc"], recursive=False)
-    )
+    require_at_most(_MAX_TAGS, markup.count("<") + markup.count("="), "HTML tags and attributes")
+    return _listing_of(parse_apart("links", markup.encode()))
 
 
 def json_bookmarks(tree: dict[str, Any]) -> Listing:

@@ -15,6 +15,7 @@ _SEPARATORS = "\t;,|"  # a tie goes to the earlier, as commas also stand in numb
 _NO_SEPARATOR = "\x1f"  # for one column, whose cells may hold commas without quotes
 _EXCEL_HINT = re.compile(r'\s*+"?sep=([^\r\n"])"?(?=[\r\n])', re.IGNORECASE)
 _MARKDOWN_RULE = re.compile(r"\s*+:?-{2,}:?\s*")
+_WHOLE_URL = re.compile(r"(?:/|\.(?:html?|pdf|php|aspx?|txt))$")
 _END_OF_URL = re.compile(r"[=&_]|%[0-9A-F]{2}|/(?!\d+(?:/|$))|\.[a-z]{2,5}$|\dz$")
 _SAMPLED_CHARACTERS = 200_000
 _NOTES = 2  # lines of a short table that may be a title or a total
@@ -80,11 +81,20 @@ def _is_list_of_urls(rows: list[Row], mark: str) -> bool:
         return False
     if len(rows) == 1 or len({len(row.cells) for row in rows}) > 1:
         return True
-    if all("?" in row.cells[0] or _END_OF_URL.search(row.line, len(row.cells[0])) for row in rows):
+    if all(_WHOLE_URL.search(row.cells[0]) for row in rows) and mark == ",":
+        return False
+    if all(_goes_on(row.cells[0], row.line[len(row.cells[0]) :]) for row in rows):
         return True
     raise InputError(
         f'{rows[0].place}: "{mark}" may be part of the URL or start another column; add a first line of'
         f' headings, either "url" or one for each column, as in "url{mark}note"'
+    )
+
+
+def _goes_on(url: str, rest: str) -> bool:
+    """Whether the rest of a line reads as more of its URL, as in "?ids=1,2" or "/7,75399,1.html"."""
+    return bool(
+        _END_OF_URL.search(rest) or (re.search(r"=[-.\d]+$", url) and re.fullmatch(r"[-.,;\d]+", rest))
     )
 
 

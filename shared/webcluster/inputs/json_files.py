@@ -91,6 +91,8 @@ def _refuse_job_fields(request: dict[str, Any]) -> None:
 def _listing_of_items(items: Iterable[tuple[str, Any]]) -> Listing:
     entries, records = [], []
     for place, item in items:
+        if isinstance(item, dict):
+            require_at_most(MAX_COLUMNS, len(item), "different keys")
         if isinstance(item, Entry):
             entry = Entry(problem=f"{place}: {item.problem}")
         elif isinstance(item, (str, dict)):

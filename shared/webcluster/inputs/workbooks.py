@@ -1,20 +1,14 @@
 """Reads spreadsheets: XLSX, XLS and ODS."""
 
-import json
-import subprocess
-import sys
-import threading
 from collections.abc import Iterator
 from typing import Any
 
 from webcluster.inputs.bounds import up_to_limit
-from webcluster.inputs.entries import InputError, Listing, TooManyDocuments
+from webcluster.inputs.entries import InputError, Listing
+from webcluster.inputs.parsers import parse_apart
 from webcluster.inputs.tables import Row, read_table
 
 _SIGNATURES = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
-_TIME_LIMIT = 30
-# Each reader may take a gigabyte, so a crowd of uploads takes turns.
-_READERS = threading.BoundedSemaphore(2)
 
 
 def is_workbook(data: bytes) -> bool:
@@ -23,7 +17,8 @@ def is_workbook(data: bytes) -> bool:
 
 def read_workbook(data: bytes) -> Listing:
     """The documents of every visible sheet that lists some. Sheets of notes are passed over."""
-    tables = {name: table for name, rows in _sheets(data).items() if (table := read_table(_rows(name, rows)))}
+    sheets = parse_apart("sheets", data)
+    tables = {name: table for name, rows in sheets.items() if (table := read_table(_rows(name, rows)))}
     lists = {name: table for name, table in tables.items() if _is_mostly_documents(table)} or tables
     if not lists:
         return Listing([])
@@ -45,20 +40,3 @@ def _is_mostly_documents(table: Listing) -> bool:
 def _rows(sheet: str, rows: list[Any]) -> Iterator[Row]:
     for number, cells, links in rows:
         yield Row(f'row {number} of "{sheet}"', cells, dict(links))
-
-
-def _sheets(data: bytes) -> dict[str, list[Any]]:
-    # A few bytes can ask the native parser for any amount of memory, and it aborts its process if refused.
-    command = [sys.executable, "-P", "-m", "webcluster.inputs.workbook_process"]
-    try:
-        with _READERS:
-            done = subprocess.run(command, input=data, capture_output=True, timeout=_TIME_LIMIT, check=True)
-    except (subprocess.TimeoutExpired, subprocess.CalledProcessError):
-        raise TooManyDocuments(
-            "the workbook takes too much time or memory to read; save its list as CSV"
-        ) from None
-    answer = json.loads(done.stdout)
-    if "error" in answer:
-        raise (TooManyDocuments if answer["too_large"] else InputError)(answer["error"])
-    sheets: dict[str, list[Any]] = answer["sheets"]
-    return sheets

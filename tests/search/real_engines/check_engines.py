@@ -3,7 +3,6 @@
 import json
 import os
 import shutil
-import socket
 import subprocess
 import tempfile
 import time
@@ -13,6 +12,7 @@ from pathlib import Path
 import pytest
 import requests
 
+from tests.support.processes import free_port
 from tests.support.service import start_service
 from webcluster import Client
 from webcluster.backends import Backend
@@ -44,11 +44,6 @@ SYNTAX = [
     '"}},"size":1}',
     "<z",
 ]
-
-
-def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as listener:
-        return listener.getsockname()[1]
 
 
 def wait_until(condition, what, seconds=240):

@@ -1,11 +1,11 @@
-"""A typed client for a webcluster server."""
+"""The client's calls, one for each of the API's routes."""
 
 import json
 import time
 import uuid
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
-from typing import Any, Literal, Self, TypedDict, TypeVar, Unpack
+from typing import Any, Literal, Self, TypeVar, Unpack
 from urllib.parse import quote, urlsplit
 
 import requests
@@ -13,12 +13,12 @@ from pydantic import BaseModel, ValidationError
 from requests.adapters import HTTPAdapter
 from urllib3 import Retry
 
-from webcluster.parameters import AlgorithmName, FeatureKind, Granularity, SimilarityName
+from webcluster.client.errors import ApiError, InvalidWebhook, JobFailed, Unreachable
+from webcluster.client.fields import HandlingFields, JobFields, SubmitFields
 from webcluster.schemas import (
     UNFINISHED,
     Document,
     DocumentPage,
-    FetchPolicy,
     Job,
     JobPage,
     JobSummary,
@@ -37,77 +37,10 @@ _OUTAGE_ENDURED = 60
 _GATEWAY_ERRORS = (502, 503, 504)
 
 
-class HandlingFields(TypedDict, total=False):
-    fetch: FetchPolicy | None
-    fresh: bool | None
-    deadline: float | None
-    webhook_url: str | None
-    ttl: int | None
-
-
-class JobFields(HandlingFields, total=False):
-    """A job's optional fields, as the API names them."""
-
-    query: str | None
-    k: int | None
-    granularity: Granularity | None
-    language: str | None
-    features: FeatureKind | None
-    algorithm: AlgorithmName | None
-    similarity: SimilarityName | None
-    options: Mapping[str, Any] | None
-    stop_words: Sequence[str] | None
-    banned_labels: Sequence[str] | None
-
-
-class SubmitFields(JobFields, total=False):
-    """One source of documents, and any optional field."""
-
-    documents: Sequence[Mapping[str, Any]] | None
-    results: Mapping[str, Any] | Sequence[Any] | None
-    fields: Mapping[str, str] | None
-    search: Mapping[str, Any] | None
-    file: bytes | None  # the content of a list in any form that the server reads
-
-
 class WebhookEvent(BaseModel):
     type: Literal["job.succeeded", "job.failed", "job.cancelled"]
     timestamp: str
     data: dict[str, Any]
-
-
-class ClientError(Exception):
-    """The base of this module's errors."""
-
-
-class Unreachable(ClientError):
-    """No webcluster server answered."""
-
-
-class ApiError(ClientError):
-    """The server refused. `detail` names the field and what to do about it."""
-
-    def __init__(self, status: int, detail: str, retry_after: int | None = None) -> None:
-        super().__init__(status, detail, retry_after)
-        self.status, self.detail, self.retry_after = status, detail, retry_after
-
-    def __str__(self) -> str:
-        return f"{self.detail} (HTTP {self.status})"
-
-
-class JobFailed(ClientError):
-    """The job failed or was cancelled."""
-
-    def __init__(self, job: Job) -> None:
-        super().__init__(job)
-        self.job = job
-
-    def __str__(self) -> str:
-        return f"job {self.job.id} {self.job.status}" + (f": {self.job.error}" if self.job.error else "")
-
-
-class InvalidWebhook(ClientError):
-    """The call was not signed with this secret in the last five minutes."""
 
 
 class Client:
@@ -238,9 +171,9 @@ class Client:
         """Starts a job that places new documents in this job's clusters."""
         return self._post(_path(job, "assign"), {"urls": urls, "documents": documents, **fields})
 
-    def retry(self, job: JobOrId) -> Job:
+    def retry(self, job: JobOrId, **fields: Unpack[JobFields]) -> Job:
         """Starts a job that fetches what this one skipped and clusters everything again."""
-        return self._post(_path(job, "retry"), {})
+        return self._post(_path(job, "retry"), dict(fields))
 
     def cancel(self, job: JobOrId) -> Job:
         return self._post(_path(job, "cancel"), {})

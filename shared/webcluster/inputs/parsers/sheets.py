@@ -1,23 +1,18 @@
-"""A process that turns one workbook on its standard input into rows of text, as JSON on its output."""
+"""A workbook's visible sheets, as rows of text."""
 
 import io
-import json
 import re
-import resource
-import sys
 import zipfile
 from collections.abc import Iterator
-from contextlib import suppress
 from typing import Any
 from xml.etree import ElementTree
 
-from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, PasswordError, SheetVisibleEnum
+from python_calamine import CalamineSheet, CalamineWorkbook, PasswordError, SheetVisibleEnum
 
 from webcluster.inputs.bounds import MAX_COLUMNS, MAX_VALUES, require_at_most
-from webcluster.inputs.entries import InputError, TooManyDocuments
+from webcluster.inputs.entries import InputError
 from webcluster.limits import MAX_DOCUMENTS
 
-_MAX_MEMORY = 2**30
 _MAX_UNPACKED = 256 * 2**20
 _MAX_CHARACTERS = 128 * 2**20
 _MAX_ROWS = MAX_DOCUMENTS + 1_000  # room for headings and notes
@@ -28,22 +23,18 @@ _LINK_FORMULA = re.compile(r'HYPERLINK\(\s*"([^"]+)"\s*[,;)]')
 Links = dict[int, dict[int, str]]  # by row, then by column
 
 
-def main() -> None:
-    with suppress(ValueError):  # macOS has no such limit
-        resource.setrlimit(resource.RLIMIT_AS, (_MAX_MEMORY, _MAX_MEMORY))
-    answer: dict[str, Any]
+def parse(data: bytes) -> dict[str, list[Any]]:
+    """By each sheet's name, its rows that aren't blank: the number, the cells, and the links by column."""
     try:
-        answer = {"sheets": _read(sys.stdin.buffer.read())}
-    except InputError as error:
-        answer = {"error": str(error), "too_large": isinstance(error, TooManyDocuments)}
-    except PasswordError:
-        answer = {"error": "the workbook has a password; save it without one", "too_large": False}
-    except MemoryError:
+        return _read(data)
+    except (InputError, MemoryError):
         raise
-    except (CalamineError, Exception):  # damaged archives fail in many ways
-        message = "the file is not a workbook that can be read; save the list as XLSX, CSV or text"
-        answer = {"error": message, "too_large": False}
-    sys.stdout.buffer.write(json.dumps(answer, ensure_ascii=False).encode())
+    except PasswordError:
+        raise InputError("the workbook has a password; save it without one") from None
+    except Exception:  # damaged archives fail in many ways
+        raise InputError(
+            "the file is not a workbook that can be read; save it as XLSX, CSV or text"
+        ) from None
 
 
 def _read(data: bytes) -> dict[str, list[Any]]:
@@ -128,7 +119,3 @@ def _inspect(sheet: bytes) -> Links:
 
 def _column_index(letters: str) -> int:
     return sum((ord(letter) - ord("A") + 1) * 26**power for power, letter in enumerate(reversed(letters))) - 1
-
-
-if __name__ == "__main__":
-    main()

@@ -1,6 +1,8 @@
 """Clustering in this process, with no server and no fetching."""
 
+import os
 from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from functools import lru_cache
 from typing import Any
 
@@ -12,31 +14,59 @@ from webcluster.limits import MAX_TEXT_LENGTH, MAX_TITLE_LENGTH
 from webcluster.parameters import Parameters
 from webcluster.settings import Settings
 
-Given = str | Mapping[str, Any] | Document
+Item = str | Mapping[str, Any] | Document | None
+
+# The last two are what search engines often call a snippet.
+_FIELDS = ("url", "title", "text", "snippet", "content", "description")
 
 _encoder = lru_cache(maxsize=2)(OnnxEncoder)
 
 
 def cluster(
-    texts_or_documents: Iterable[Given], *, model: str | None = None, **parameters: Any
+    texts_or_documents: Iterable[Item], *, model: str | os.PathLike[str] | None = None, **parameters: Any
 ) -> Clustering:
     """Sorts texts into labelled clusters, which name them by their position.
 
-    Each item is a string, a Document, or a dict with any of `id`, `url`, `title`, `snippet` and `text`.
-    `parameters` are a job's: `query`, `k`, `granularity`, `features` and the rest.
+    Each item is a string, a Document, or a dict with any of `url`, `title`, `snippet` and `text`; its other
+    keys, such as `id`, are not read. `parameters` are a job's: `query`, `k`, `granularity` and the rest.
     `model` is the hub name or folder of a sentence encoder; by default, WEBCLUSTER_MODEL.
     """
+    if isinstance(texts_or_documents, str | bytes | Mapping) or hasattr(texts_or_documents, "columns"):
+        raise TypeError(
+            f"expected a list of texts or dicts, not one {type(texts_or_documents).__name__}; "
+            'for a data frame, pass a column or frame.to_dict("records")'
+        )
     chosen = Parameters(**parameters)
-    documents = [_document(given) for given in texts_or_documents]
-    return cluster_documents(documents, chosen, _encoder(model or Settings().model))
+    documents = [_document(item, position) for position, item in enumerate(texts_or_documents)]
+    # Not through Settings(): a server's other settings are no concern of this call, even when wrong.
+    name = model or os.environ.get("WEBCLUSTER_MODEL") or Settings.model_fields["model"].default
+    result = cluster_documents(documents, chosen, _encoder(os.fspath(name)))
+
+    if unread := sum(bool(d.url and not d.title and not d.text) for d in documents):
+        note = f"{unread} of the documents have only a URL. Nothing is fetched here: use webcluster.Client."
+        return replace(result, notes=[*result.notes, note])
+    return result
 
 
-def _document(given: Given) -> Document:
-    if isinstance(given, str):
-        given = Document(text=given)
-    elif not isinstance(given, Document):
-        text = "\n".join(filter(None, (given.get("snippet"), given.get("text"))))
-        given = Document(given.get("title") or "", text, given.get("url"))
+def _document(item: Item, position: int) -> Document:
+    if isinstance(item, Document):
+        item = {"url": item.url, "title": item.title, "text": item.text}
+    elif not isinstance(item, Mapping):
+        item = {"text": item}
+    elif item.keys() - {"id"} and item.keys().isdisjoint(_FIELDS):
+        raise ValueError(f"document {position} has none of {', '.join(_FIELDS)}; rename one of its keys")
+    url, title, text, *snippets = (_string(item.get(field), field, position) for field in _FIELDS)
+    snippet = next(filter(None, snippets), "")
     return Document(
-        plain_text(given.title)[:MAX_TITLE_LENGTH], plain_text(given.text)[:MAX_TEXT_LENGTH], given.url
+        " ".join(plain_text(title)[:MAX_TITLE_LENGTH].split()),
+        plain_text(f"{snippet}\n{text}")[:MAX_TEXT_LENGTH],
+        url.strip() or None,
     )
+
+
+def _string(value: object, field: str, position: int) -> str:
+    if isinstance(value, str):
+        return value
+    if value is None or value != value:  # a data frame's empty cell is NaN
+        return ""
+    raise TypeError(f"document {position}: {field} must be a string, not {type(value).__name__}")

@@ -24,6 +24,7 @@ from webcluster.parameters import Granularity, Parameters
 _SMOOTHED_WIDTH = 128
 _MOST_LANDMARKS = 1_500
 _BLOCK_ROWS = 2_048
+_FULL_LIST = 50
 # Lifts the blended cosines of documents that have only words to where those by meaning lie.
 _WORDS_TO_MEANING = 0.6
 # A member's nearest few in its group must be this many times as like it as the documents outside are,
@@ -96,7 +97,9 @@ def _scale(features: Features) -> Scale:
 
 def _stray_limits(features: Features) -> Floats:
     """For each document, how near its neighbours must be for it not to be like no other."""
-    return np.where(features.dense.any(axis=1), BY_MEANING.stray, BY_WORDS.stray).astype(np.float32)
+    limits = np.where(features.dense.any(axis=1), BY_MEANING.stray, BY_WORDS.stray)
+    # In a short list the nearest neighbour is farther off, for want of choice.
+    return (limits * min(1, len(limits) / _FULL_LIST) ** 0.1).astype(np.float32)
 
 
 def _with_neighbours(features: Features, alike: Floats) -> Integers:
@@ -105,7 +108,7 @@ def _with_neighbours(features: Features, alike: Floats) -> Integers:
 
 def _blended(features: Features, alike: Floats, rows: Integers) -> Floats:
     blended = blend(alike[rows][:, rows])
-    by_words = ~features.dense.any(axis=1)[rows]
+    by_words = np.logical_not(features.dense.any(axis=1))[rows]
     if features.dense.shape[1] and by_words.any():
         among = np.ix_(by_words, by_words)
         blended[among] = blended[among].clip(0) ** _WORDS_TO_MEANING

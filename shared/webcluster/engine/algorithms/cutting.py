@@ -69,10 +69,10 @@ def exactly_k_groups(blended: Floats, k: int) -> Integers:
 
 def _choose_cut(pairs: Floats, scale: Scale, granularity: Granularity, query_share: float | None) -> float:
     ranks = [int(share * (len(pairs) - 1)) for share in (_BACKGROUND, 0.25, 0.5)]
-    background, quartile, median = np.sort(pairs)[ranks].tolist()
+    background, quartile, median = map(float, np.sort(pairs)[ranks])
     if quartile > scale.one_topic and granularity != "fine":
         return scale.one_topic
-    cut: float = min(scale.lowest_cut + scale.rise * max(background, 0), scale.highest_cut)
+    cut = min(scale.lowest_cut + scale.rise * max(background, 0), scale.highest_cut)
     # The more of the documents the query explains, the less is left by which one topic's can be alike.
     lowest, usual, highest = _QUERY_SHARES
     share = _NO_QUERY_SHARE if query_share is None else min(max(query_share, lowest), highest)

@@ -107,7 +107,7 @@ class _Model:
 
     def knows(self, language: str) -> bool:
         if self._languages:
-            return language in self._languages
+            return not self._languages.isdisjoint((language, model_files.MULTILINGUAL))
         return self._multilingual or language == "en"
 
     def vector(self, passage: str) -> Floats:

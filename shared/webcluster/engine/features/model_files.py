@@ -7,6 +7,7 @@ from pathlib import Path
 import yaml
 
 TOKENIZER = "tokenizer.json"
+MULTILINGUAL = "multilingual"
 _CARD = "README.md"
 _POOLING = "1_Pooling/config.json"
 # As Transformers.js, Optimum and Sentence Transformers name their exports; 8-bit first, being twice as fast.
@@ -29,7 +30,7 @@ def locate(model: str) -> tuple[Path, Path]:
 
 
 def declared_languages(folder: Path) -> set[str]:
-    """The ISO 639-1 codes in the model card's header; empty where it names none."""
+    """The ISO 639-1 codes in the model card's header, or else MULTILINGUAL if it says that, or nothing."""
     card = (folder / _CARD).read_text("utf-8") if (folder / _CARD).is_file() else ""
     header = yaml.safe_load(card.split("\n---", 1)[0]) if card.startswith("---") else None
     codes = set()
@@ -40,7 +41,7 @@ def declared_languages(folder: Path) -> set[str]:
             codes.add("no" if tag is False else str(tag).split("-")[0].lower())
     if codes & {"no", "nb"}:
         codes |= {"no", "nb"}
-    return {code for code in codes if len(code) == 2}
+    return {code for code in codes if len(code) == 2} or codes & {MULTILINGUAL}
 
 
 def pools_first_token(folder: Path) -> bool:

@@ -16,7 +16,9 @@ from webcluster.engine.types import Document, Encoder, Features, Floats, ModelUn
 from webcluster.parameters import Parameters, choose_method
 from webcluster.urls import host_of
 
-_PASSAGE_LENGTH = 320  # characters: a whole snippet, or a page's title and first sentences
+# In characters. Encoding is most of a job's cost, and a page's words say the rest.
+_SNIPPET_LENGTH = 320
+_PAGE_LEAD_LENGTH = 240
 _WORDS_SHARE = 0.45  # of two documents' cosine
 _LEAST_KNOWN_SHARE = 1 / 3  # of a list; for fewer, the encoder would only unbalance it
 _TEMPLATE_SHARE = 0.2  # of a passage; for less, encoding it again is not worth the time
@@ -77,7 +79,7 @@ def semantic_features(
 def _meanings(
     passages: Sequence[str], rows: Sequence[int], count: int, direction: Floats | None, encoder: Encoder
 ) -> tuple[Floats, float | None]:
-    """(count, dimensions) unit vectors at `rows` with the direction taken out, and how much of them it was."""
+    """(count, dimensions) unit vectors at `rows`, less the direction; and how much of them that was."""
     blocks = (slice(start, start + _BLOCK_ROWS) for start in range(0, len(rows), _BLOCK_ROWS))
     dense, shares = np.zeros((count, 0), np.float32), np.zeros(len(rows), np.float32)
     for block in blocks:
@@ -92,8 +94,8 @@ def _meanings(
 
 
 def _lead(document: Document) -> str:
-    words = f"{document.title[: _PASSAGE_LENGTH // 2]} {document.text[: 2 * _PASSAGE_LENGTH]}".split()
-    return " ".join(words)[:_PASSAGE_LENGTH]
+    length = _PAGE_LEAD_LENGTH if len(document.text) > 2 * _SNIPPET_LENGTH else _SNIPPET_LENGTH
+    return " ".join(f"{document.title[: length // 2]} {document.text[: 2 * length]}".split())[:length]
 
 
 def _own_passage(document: Document) -> str:
@@ -106,7 +108,9 @@ def _passage(original: Document, cleaned: Document) -> str:
     own, clean = _own_passage(original), _lead(cleaned)
     if own == clean:
         return own
-    template = Counter(own.split()) - Counter(clean.split())
+    # Against more than the clean passage, which may be cut at another place.
+    kept = f"{cleaned.title} {cleaned.text[: 2 * _SNIPPET_LENGTH]}"
+    template = Counter(own.split()) - Counter(kept.split())
     return clean if template.total() > _TEMPLATE_SHARE * len(own.split()) else own
 
 

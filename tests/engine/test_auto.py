@@ -1,0 +1,139 @@
+"""The default algorithm, on vectors with topics planted in them."""
+
+import tracemalloc
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from scipy.sparse import csr_array
+from sklearn.metrics import adjusted_rand_score
+
+from webcluster.engine.algorithms.auto import choose_k, cluster_auto, smoothed
+from webcluster.engine.algorithms.likeness import blend, cosines
+from webcluster.engine.features.vectors import unit_rows
+from webcluster.engine.types import UNCLUSTERED, Features
+from webcluster.parameters import Parameters
+
+KINDS = pytest.mark.parametrize("kind", ["semantic", "lexical"])
+
+
+def as_features(vectors, kind="semantic"):
+    vectors = unit_rows(np.float32(vectors))
+    width = vectors.shape[1] if kind == "semantic" else 0
+    terms = [str(n) for n in range(vectors.shape[1] - width)]
+    return Features(kind, vectors[:, :width], csr_array(vectors[:, width:]), terms)
+
+
+def topics(sizes, kind="semantic", seed=0):
+    """Features in which two documents of a topic have a cosine near 0.4, and each document's topic."""
+    chance = np.random.default_rng(seed)
+    labels = chance.permutation(np.repeat(np.arange(len(sizes)), sizes))
+    if kind == "semantic":
+        noise = chance.normal(0, (1.5 / 384) ** 0.5, (len(labels), 384))
+        return as_features(np.eye(384)[labels] + noise), labels
+    words = np.argsort(chance.random((len(labels), 20)), axis=1)[:, :8] + 20 * labels[:, None]
+    vectors = np.zeros((len(labels), 20 * len(sizes)), np.float32)
+    np.put_along_axis(vectors, words, 1, axis=1)
+    return as_features(vectors, kind), labels
+
+
+def groups_of(features, **fields):
+    return cluster_auto(features, Parameters(**fields)).groups
+
+
+@KINDS
+@pytest.mark.parametrize("sizes", [[3, 3], [40, 4], [30, 20, 10, 5, 3], [4] * 25, [3000, 1000, 500, 100]])
+def test_topics_are_found_whatever_their_sizes(kind, sizes):
+    features, labels = topics(sizes, kind)
+    assert adjusted_rand_score(labels, groups_of(features)) == 1
+    assert adjusted_rand_score(labels, groups_of(features, k=len(sizes))) == 1
+    assert choose_k(features, "normal") == len(sizes)
+
+
+@KINDS
+@pytest.mark.parametrize("size", [1, 2, 5, 60, 900])
+def test_one_topic_gives_one_cluster(kind, size):
+    assert groups_of(topics([size], kind)[0]).tolist() == [0] * size
+
+
+@KINDS
+@pytest.mark.parametrize("size", [10, 600])
+def test_a_document_like_no_other_is_unclustered(kind, size):
+    features, labels = topics([size, size, 1, 1], kind)
+    partition = cluster_auto(features, Parameters())
+    assert np.array_equal(partition.groups == UNCLUSTERED, labels >= 2)
+    assert np.array_equal(partition.scores == 0, labels >= 2)
+
+
+@KINDS
+def test_a_stray_does_not_use_up_one_of_k(kind):
+    features, labels = topics([10, 10, 1], kind)
+    assert adjusted_rand_score(labels[labels < 2], groups_of(features, k=2)[labels < 2]) == 1
+
+
+def test_granularity_moves_the_cut():
+    leaves = np.repeat(np.arange(12), 12)
+    axes = np.eye(384)
+    vectors = 0.6 * axes[leaves // 4] + 0.5 * axes[10 + leaves // 2] + 0.45 * axes[20 + leaves]
+    features = as_features(vectors + np.random.default_rng(0).normal(0, 0.03, vectors.shape))
+    coarse, normal, fine = (choose_k(features, granularity) for granularity in ("coarse", "normal", "fine"))
+    assert 3 == coarse < normal < fine == 12
+
+
+@settings(max_examples=60)
+@given(
+    st.lists(st.lists(st.integers(0, 2), min_size=6, max_size=6), min_size=1, max_size=14),
+    st.none() | st.integers(1, 16),
+    st.sampled_from(["semantic", "lexical"]),
+)
+def test_k_is_exact_or_explained(rows, k, kind):
+    features = as_features(rows, kind)
+    partition = cluster_auto(features, Parameters(k=k))
+    found = sorted(set(partition.groups.tolist()) - {UNCLUSTERED})
+    assert found == list(range(len(found)))
+    assert ((partition.scores >= 0) & (partition.scores <= 1)).all()
+    assert (partition.groups[~np.any(rows, axis=1)] == UNCLUSTERED).all()
+    if k:
+        assert len(found) == min(k, sum(map(any, rows)))
+    assert bool(partition.notes) == (k is not None and len(found) < k)
+    assert np.isfinite(smoothed(features)).all()
+
+
+def test_k_is_exact_beyond_the_sample():
+    assert set(groups_of(topics([700, 700], "lexical")[0], k=150).tolist()) == set(range(150))
+
+
+@KINDS
+def test_a_score_is_the_cosine_with_the_centroid(kind):
+    features, labels = topics([9, 6], kind)
+    vectors = np.hstack([features.dense, features.sparse.toarray()])
+    centroids = unit_rows(np.array([vectors[labels == label].sum(axis=0) for label in labels]))
+    expected = (vectors * centroids).sum(axis=1)
+    assert cluster_auto(features, Parameters()).scores == pytest.approx(expected, abs=1e-5)
+
+
+def test_smoothed_vectors_have_the_blended_cosines():
+    features, _ = topics([20, 15, 5])
+    vectors = smoothed(features)
+    assert vectors @ vectors.T == pytest.approx(blend(cosines(features, features)), abs=1e-4)
+
+
+@KINDS
+def test_smoothing_a_long_list_keeps_it_narrow_and_its_topics_apart(kind):
+    features, labels = topics([1500, 1000, 100], kind)
+    vectors = smoothed(features)
+    assert vectors.shape[1] <= 128
+    together = labels[::7, None] == labels[::7]
+    alike = vectors[::7] @ vectors[::7].T
+    assert alike[together].min() > alike[~together].max()
+
+
+def test_a_long_list_needs_no_table_of_all_pairs():
+    features, labels = topics([4000] * 5, "lexical")
+    tracemalloc.start()
+    groups = groups_of(features)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert adjusted_rand_score(labels, groups) == 1
+    assert peak < len(labels) ** 2 * 4 / 8

@@ -1,0 +1,229 @@
+"""The stages together, with the default algorithm."""
+
+import random
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from threadpoolctl import threadpool_info, threadpool_limits
+
+from tests.support.planted import WordEncoder, blocks_of, planted
+from webcluster.engine.features.encoder import OnnxEncoder
+from webcluster.engine.features.semantic import passages_to_encode
+from webcluster.engine.pipeline import cluster_documents, featurise
+from webcluster.engine.types import UNCLUSTERED, Document, ModelUnavailable
+from webcluster.parameters import Parameters
+
+FEATURES = pytest.mark.parametrize("features", ["auto", "lexical"])
+
+MERCURY = {
+    "planet": [
+        "Mercury is the smallest planet and the nearest to the Sun.",
+        "A probe has mapped the craters of Mercury from orbit.",
+        "Astronomers watched Mercury cross the solar disc through telescopes.",
+        "Mercury has no moons, and its year lasts 88 Earth days.",
+    ],
+    "metal": [
+        "Mercury is a toxic liquid metal that was once used in thermometers.",
+        "Tuna and swordfish can hold harmful levels of mercury.",
+        "Mercury poisoning damages the kidneys and the nerves.",
+        "How to clean up a mercury spill without breathing the vapour.",
+    ],
+    "singer": [
+        "Freddie Mercury was the lead singer of the rock band Queen.",
+        "Mercury wrote Bohemian Rhapsody and sang it with Queen on every tour.",
+        "A film tells of Freddie Mercury and his concert at Live Aid.",
+        "The piano on which Freddie Mercury composed his songs is for sale.",
+    ],
+}
+RUSSIAN = [
+    "Рецепт борща: свёкла, капуста и мясной бульон варятся два часа.",
+    "Как сварить борщ со свёклой и капустой на курином бульоне.",
+    "Постный борщ: капуста, свёкла и фасоль в овощном бульоне.",
+    "Футбольный матч закончился победой, нападающий забил два гола.",
+    "Вратарь пропустил гол, и футбольная команда проиграла матч.",
+    "Нападающий забил решающий гол в финальном матче команды.",
+]
+
+
+class Recording(WordEncoder):
+    def __init__(self):
+        self.passages = []
+
+    def encode(self, passages):
+        self.passages += passages
+        return super().encode(passages)
+
+
+def run(documents, encoder=None, **fields):
+    documents = [Document(text=item) if isinstance(item, str) else item for item in documents]
+    return cluster_documents(documents, Parameters(**fields), encoder or WordEncoder())
+
+
+@pytest.mark.parametrize("query", ["mercury", None])
+def test_senses_are_told_apart_by_meaning_with_or_without_the_query(real_encoder, query):
+    texts = [text for sense in MERCURY.values() for text in sense]
+    result = run([*texts, "Knead the dough and bake the loaf for an hour."], real_encoder, query=query)
+    senses = sorted([position // 4 for position in cluster.documents] for cluster in result.clusters)
+    assert [set(members) for members in senses] == [{0}, {1}, {2}]
+    assert min(map(len, senses)) >= 3
+    assert (result.groups[12], result.features.kind, result.language) == (UNCLUSTERED, "semantic", "en")
+
+
+@pytest.mark.parametrize("sense", MERCURY)
+def test_one_sense_gives_one_cluster(real_encoder, sense):
+    assert run(MERCURY[sense], real_encoder).groups.tolist() == [0] * 4
+
+
+@FEATURES
+def test_clusters_come_largest_first_with_the_most_typical_document_first(features):
+    documents, _ = planted()
+    result = run(documents[4:22], query="jaguar", features=features)
+    assert [(cluster.id, cluster.size) for cluster in result.clusters] == [(0, 8), (1, 6), (2, 4)]
+    for cluster in result.clusters:
+        scores = result.scores[cluster.documents].tolist()
+        assert scores == sorted(scores, reverse=True)
+        assert set(result.groups[cluster.documents]) == {cluster.id}
+
+
+@FEATURES
+@pytest.mark.parametrize("each", [8, 200])
+def test_order_plays_no_part(features, each):
+    documents, _ = planted(each)
+    order = random.Random(1).sample(range(len(documents)), len(documents))
+    first = run(documents, query="jaguar", features=features)
+    second = run([documents[n] for n in order], query="jaguar", features=features)
+    assert np.array_equal(first.groups[order], second.groups)
+    assert np.array_equal(first.scores[order], second.scores)
+    assert [(c.label, c.keywords) for c in first.clusters] == [(c.label, c.keywords) for c in second.clusters]
+
+
+@FEATURES
+def test_copies_follow_their_original_and_neither_make_a_topic_nor_tilt_one(features):
+    documents = [*planted()[0], planted(1, ["bread"])[0][0]]
+    alone = run(documents, query="jaguar", features=features)
+    result = run([*documents, *[documents[24]] * 9, *[documents[3]] * 9], query="jaguar", features=features)
+    assert result.duplicate_of == [None] * 25 + [24] * 9 + [3] * 9
+    assert result.unclustered == list(range(24, 34))
+    assert set(result.groups[34:]) == {result.groups[3]}
+    assert np.array_equal(result.scores[:25], alone.scores)
+    assert result.features.dense.shape[0] == result.features.sparse.shape[0] == 43
+
+
+@FEATURES
+@pytest.mark.parametrize(
+    ("texts", "groups"),
+    [
+        ([], []),
+        (["Tide tables for the harbour"], [0]),
+        (["Tide tables for the harbour"] * 5, [0] * 5),
+        (["", "", ""], [-1] * 3),
+        (["the and of", "it is the", "to be or not to be"], [-1] * 3),
+        (["Tide tables for the harbour", "", "The harbour prints new tide tables"], [0, -1, 0]),
+        (["Tide tables for the harbour", "Violin lessons for children"], [-1, -1]),
+    ],
+)
+def test_tiny_lists_get_a_sensible_answer(features, texts, groups):
+    result = run(texts, features=features)
+    assert result.groups.tolist() == groups
+    assert all(cluster.label for cluster in result.clusters)
+
+
+@settings(max_examples=60)
+@given(
+    st.lists(st.text(max_size=30) | st.sampled_from([*RUSSIAN, *MERCURY["metal"]]), max_size=12),
+    st.none() | st.text(max_size=8),
+    st.none() | st.integers(1, 5),
+)
+def test_every_document_stands_exactly_once(texts, query, k):
+    result = run(texts, query=query, k=k)
+    placed = [position for cluster in result.clusters for position in cluster.documents]
+    assert sorted(placed + result.unclustered) == list(range(len(texts)))
+    assert k in (None, len(result.clusters)) or any(f"not {k}" in note for note in result.notes)
+
+
+def test_without_the_model_auto_says_so_and_semantic_fails(tmp_path):
+    documents, labels = planted()
+    missing = OnnxEncoder(str(tmp_path / "missing"))
+    result = run(documents, missing, query="jaguar")
+    assert (result.features.kind, blocks_of(result.groups)) == ("lexical", blocks_of(labels))
+    assert "WEBCLUSTER_MODEL" in result.notes[0]
+    assert run(documents, missing, features="lexical").notes == []
+    assert passages_to_encode(documents, Parameters(), missing) == [None] * len(documents)
+    with pytest.raises(ModelUnavailable):
+        run(documents, missing, features="semantic")
+
+
+@pytest.mark.parametrize("features", ["auto", "semantic"])
+def test_a_language_that_the_encoder_does_not_know_goes_by_its_words(features):
+    encoder = Recording()
+    result = run(RUSSIAN, encoder, features=features, query="новости")
+    assert (encoder.passages, result.features.kind) == ([], "lexical")
+    assert blocks_of(result.groups) == [[0, 1, 2], [3, 4, 5]]
+    assert "(ru)" in result.notes[0]
+
+
+def test_a_mixed_list_is_encoded_only_where_the_language_is_known():
+    documents, labels = planted()
+    encoder = Recording()
+    result = run([*documents, *RUSSIAN], encoder, query="ягуар")
+    assert len(encoder.passages) == len(documents)
+    assert all(map(str.isascii, encoder.passages))
+    assert blocks_of(result.groups) == blocks_of(labels + ["soup"] * 3 + ["football"] * 3)
+    vectors = np.hstack([result.features.dense, result.features.sparse.toarray()])
+    assert np.linalg.norm(vectors, axis=1) == pytest.approx(1, abs=1e-5)
+
+
+def test_passages_encoded_ahead_are_those_that_the_pipeline_asks_for():
+    documents = [
+        Document(f"{document.title} - Gazette", document.text, f"https://gazette.example/{n}")
+        for n, document in enumerate(planted()[0])
+    ] + [Document(), Document(text=RUSSIAN[0])]
+    encoder = Recording()
+    ahead = [passages_to_encode([document], Parameters(), encoder)[0] for document in documents]
+    featurise(documents, Parameters(query="jaguar"), encoder)
+    assert ahead[-2:] == [None, None]
+    assert sorted(encoder.passages) == sorted([*ahead[:-2], "jaguar"])
+    assert not any("Gazette" in passage for passage in encoder.passages)
+    assert passages_to_encode(documents, Parameters(features="lexical"), encoder) == [None] * len(documents)
+
+
+def test_a_template_that_fills_the_passage_is_not_a_topic(real_encoder):
+    notices = [
+        "We use cookies to improve your visit and to show you advertisements. By going on, you agree to "
+        "our privacy policy. You can change your consent at any time in the settings of your browser.",
+        "Subscribe today and get unlimited access to all of our journalism for one pound a week. Sign in "
+        "if you are already a member. You can cancel your subscription whenever you like.",
+    ]
+    documents, labels = planted(query="")
+    pages = [
+        Document(document.title, f"{notices[n % 2]}\n{document.text}", f"https://site{n % 2}.example/{n}")
+        for n, document in enumerate(documents)
+    ]
+    assert blocks_of(run(pages, real_encoder).groups) == blocks_of(labels)
+
+
+def test_word_selection_applies_to_the_default_features():
+    documents, labels = planted()
+    result = run(documents, query="jaguar", options={"max_features": 1})
+    assert len(result.features.terms) == 1
+    assert UNCLUSTERED not in result.groups
+    assert blocks_of(result.groups) == blocks_of(labels)
+
+
+def test_blas_has_one_thread_inside_and_the_callers_own_setting_afterwards():
+    def threads():
+        return {pool["num_threads"] for pool in threadpool_info() if pool["user_api"] == "blas"}
+
+    class Watching(WordEncoder):
+        def encode(self, passages):
+            inside.update(threads())
+            return super().encode(passages)
+
+    inside = set()
+    with threadpool_limits(2, "blas"):
+        before = threads()
+        run(planted()[0], Watching())
+        assert inside <= {1}
+        assert threads() == before

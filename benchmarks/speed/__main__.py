@@ -1,0 +1,30 @@
+"""python -m benchmarks.speed DATA [SECTION ...]
+
+DATA is a folder of labelled suites, as benchmarks/suites.py describes. Prints Markdown tables.
+"""
+
+import argparse
+from pathlib import Path
+
+from benchmarks.speed import interfaces, load, pages, scale, snippets
+
+SECTIONS = {
+    "pages": pages.run,
+    "snippets": snippets.run,
+    "interfaces": interfaces.run,
+    "workers": load.workers,
+    "polling": load.polling,
+    "scale": scale.run,
+}
+
+parser = argparse.ArgumentParser(usage=__doc__)
+parser.add_argument("data", type=Path)
+parser.add_argument(
+    "sections", nargs="*", metavar="SECTION", help=f"of {', '.join(SECTIONS)}; all by default"
+)
+arguments = parser.parse_args()
+for name in arguments.sections or SECTIONS:
+    if name not in SECTIONS:
+        parser.error(f"no section {name}")
+    print(f"\n## {name}\n", flush=True)
+    SECTIONS[name](arguments.data)

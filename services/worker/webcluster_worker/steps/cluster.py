@@ -1,6 +1,7 @@
 """Runs the engine on what was read, and ends the job with its result."""
 
 import logging
+import math
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import asdict
@@ -9,7 +10,7 @@ from functools import partial
 from sqlalchemy import Connection
 
 from webcluster.engine.pipeline import cluster_documents
-from webcluster.engine.types import Document
+from webcluster.engine.types import Clustering, Document
 from webcluster.limits import MAX_TEXT_LENGTH
 from webcluster.store import documents, jobs, results
 from webcluster.store.database import Record
@@ -24,6 +25,7 @@ _CHARACTERS_A_JOB = 100_000_000
 _LEAST_CHARACTERS = 2_000
 # The engine gives no sign of life, so it gets an allowance: many times what it needs.
 _SECONDS_A_DOCUMENT = 0.03
+_MOST_SUBGROUPS = 6
 
 log = logging.getLogger(__name__)
 
@@ -77,6 +79,8 @@ def _load(connection: Connection, job: Record) -> tuple[dict[int, Document], dic
 
 def _find_clusters(work: Work, readable: Sequence[Document]) -> Outcome:
     found = cluster_documents(readable, work.options, work.encoder)
+    if len(found.clusters) < 2 and (k := _subgroups_wanted(work, found)):
+        found = cluster_documents(readable, work.options.model_copy(update={"k": k}), work.encoder)
     return Outcome(
         clusters=found.clusters,
         groups=found.groups,
@@ -92,3 +96,12 @@ def _find_clusters(work: Work, readable: Sequence[Document]) -> Outcome:
             "ranked_words": [asdict(word) for word in found.features.ranked_words],
         },
     )
+
+
+def _subgroups_wanted(work: Work, found: Clustering) -> int | None:
+    """One topic gives one cluster; but whoever gathers a topic has asked to see it divided."""
+    distinct = found.duplicate_of.count(None)
+    has_say = {"k", "granularity"} & work.options.model_fields_set or found.algorithm == "dbscan"
+    if work.job.kind != "gather" or has_say or distinct < 4:
+        return None
+    return max(2, min(_MOST_SUBGROUPS, math.isqrt(distinct // 3)))

@@ -112,6 +112,11 @@ def test_a_documents_other_keys_are_kept_for_the_export():
     assert listing.entries[0].id == 1
 
 
+def test_json_lines_that_are_mostly_not_objects():
+    entries = read_listing(f'{{"url": "{A}"}}\n["x"]\n"{B}"'.encode()).entries
+    assert [e.problem or e.url for e in entries] == [A, "line 2: neither a URL nor an object", B]
+
+
 def test_one_object_is_one_document():
     assert [entry.url for entry in read_listing(json.dumps(DOCUMENTS[0]).encode()).entries] == [A]
 

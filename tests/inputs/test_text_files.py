@@ -124,6 +124,11 @@ def test_a_table_without_headings_is_given_some():
     assert read(f"{A}.html,Cars\n{B}/,Cats\n").columns == ["url", "column 2"]
 
 
+def test_a_first_row_of_data_is_not_taken_for_headings():
+    assert urls("a.example,Website\nb.example,Blog\n") == ["a.example", "b.example"]
+    assert urls(f"page.link,title\n{A},First\n") == [A]
+
+
 def test_texts_need_no_url():
     long = "word " * 50_000
     assert [e.text for e in read(f"text\nCats, dogs; mice\n#tag\n{long}.").entries] == [

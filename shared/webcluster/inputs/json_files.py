@@ -39,8 +39,10 @@ def read_json(text: str) -> Listing | None:
 
 def _is_json_lines(text: str) -> bool:
     lines = [line for _, line in islice(numbered_lines(text), _SAMPLED_LINES)]
-    objects = [line for line in lines if line.startswith("{") and line.endswith(("}", "},"))]
-    return len(lines) > 1 and lines[0][0] != "[" and lines[0] != "{" and 2 * len(objects) >= len(lines)
+    if len(lines) < 2 or lines[0].startswith("[") or lines[0] == "{":
+        return False
+    is_object = [line.startswith("{") and line.endswith(("}", "},")) for line in lines]
+    return (is_object[0] and lines[0].endswith("}")) or 2 * sum(is_object) >= len(lines)
 
 
 def _read_json_lines(text: str) -> Listing:

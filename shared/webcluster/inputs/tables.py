@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
-from itertools import chain, islice
+from itertools import chain, islice, zip_longest
 
 from webcluster.inputs.addresses import checked, is_full_url, is_url, tidy
 from webcluster.inputs.bounds import MAX_COLUMNS, require_at_most, up_to_limit
@@ -52,13 +52,21 @@ def named_heading_row(sample: list[Row]) -> Row | None:
         return len(fields), "url" in fields, row.width()
 
     best, rows_with_urls = None, 0
-    for row in sample:
+    for row, below in zip_longest(sample, sample[1:]):
         require_at_most(MAX_COLUMNS, len(row.cells), "columns")
-        if any(is_full_url(row.address(column)) for column in range(len(row.cells))):
+        if any(_is_listed_url(row, below, column) for column in range(len(row.cells))):
             rows_with_urls += 1
         elif merit(row)[0] > min(rows_with_urls, 1) and (best is None or merit(row) > merit(best)):
             best = row
     return best
+
+
+def _is_listed_url(row: Row, below: Row | None, column: int) -> bool:
+    """A heading such as "page.title" reads as a host name too, but has none under it."""
+    address = row.address(column)
+    if is_full_url(address) or not is_url(address):
+        return is_full_url(address)
+    return below is not None and is_url(under := below.address(column)) and not is_full_url(under)
 
 
 def read_table(rows: Iterable[Row]) -> Listing | None:

@@ -158,7 +158,7 @@ def test_large_groups_are_labelled_from_a_sample_of_all_their_documents():
     assert texts_of([group("Violins", "Altos"), group("Tulips", "Asters")]) == ["Violins", "Tulips"]
 
 
-WORDS = [*["cat", "cats", "Cats", "dog", "the", "of", "in", "jaguar", "7", "X", "-", "/", "&", ".", ",", "'s", "U.S", "猫", "и"], " ", " ", " ", " ", " "]
+WORDS = ["cat", "cats", "Cats", "dog", "the", "of", "in", "jaguar", "'s", "U.S", *"7X-/&.,猫и     "]
 TEXTS = st.lists(st.sampled_from(WORDS), max_size=14).map("".join)
 
 

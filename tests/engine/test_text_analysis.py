@@ -122,12 +122,7 @@ def test_threads_do_not_disturb_one_another():
     assert all(result == results[0] for result in results)
 
 
-PIECES = [
-    *["the", "cat", "cats", "Jaguar", "и", "машина", "汽车", "İ", "ß", "3.5", "C++", "'", "-", "|", ":", ".", "ﷺ", "ª", "́", "\u200c", "�"],
-    "\n",
-    " ",
-    " ",
-]
+PIECES = ["the", "cat", "cats", "Jaguar", "машина", "汽车", "3.5", "C++", *"иİß'-|:.ﷺª\u0301\u200c\ud800\n  "]
 TEXTS = st.one_of(st.text(max_size=30), st.lists(st.sampled_from(PIECES), max_size=30).map("".join))
 URLS = st.sampled_from([None, "", "http://a.example/1", "a.example/2", "http://cat.example/x", "://["])
 

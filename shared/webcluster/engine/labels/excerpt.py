@@ -55,8 +55,9 @@ def take_excerpt(corpus: Corpus, groups_of_rows: Integers, parameters: Parameter
     by_host = np.lexsort((hosts, groups))
     rows, hosts = rows[by_host], hosts[by_host]
 
+    lead = min(_LEAD_WORDS, _LEAD_WORDS * _JOB_DOCUMENTS // len(rows))
     titles = corpus.title_lengths[rows]
-    lengths = np.minimum(np.diff(corpus.offsets)[rows], np.minimum(titles, _LONGEST_TITLE) + _LEAD_WORDS)
+    lengths = np.minimum(np.diff(corpus.offsets)[rows], np.minimum(titles, _LONGEST_TITLE) + lead)
     documents, places = _runs(lengths)
     tokens = corpus.offsets[rows][documents] + places
     terms, forms = np.append(corpus.tokens[tokens], np.int32(0)), corpus.token_forms[tokens]

@@ -137,7 +137,8 @@ def _nounness(excerpt: Excerpt, starts: Integers, lengths: Integers) -> Scores:
     as_next = np.where(runs_on & is_word, 0.55, 1)
     as_next[runs_on & (excerpt.roles == Role.CONNECTOR)] = 0.9
     as_next[runs_on & excerpt.follows_verb] = 0.3
-    return as_first[starts] * as_next[starts + lengths]
+    nounness: Scores = as_first[starts] * as_next[starts + lengths]
+    return nounness
 
 
 def _best_word(excerpt: Excerpt, starts: Integers, lengths: Integers, merit_at: Scores) -> Scores:
@@ -167,6 +168,6 @@ def _shape(excerpt: Excerpt, starts: Integers, lengths: Integers, has_query: NDA
 
 def _total(chosen: NDArray[np.bool_], starts: Integers, lengths: Integers) -> Integers:
     """How many of each phrase's words are chosen."""
-    running = np.cumsum(chosen)
+    running = np.cumsum(chosen, dtype=np.intp)
     counts: Integers = running[starts + lengths - 1] - running[starts] + chosen[starts]
     return counts

@@ -10,10 +10,11 @@ from webcluster.engine.text.stems import bare, capitalised
 from webcluster.engine.text.words import Gap
 
 _LONGEST_ACRONYM = 5
-_WITNESSES = 12  # occurrences that are read
+_WITNESSES = 10  # occurrences that are read
 _INITIALS = re.compile(r"\b[^\W\d]\.[^\W\d]$")
 # English words in small letters that are likely verbs: "Hawaii considers ban".
 _INNER_VERB = re.compile(r" [a-z]{2,20}(?:[^suia' ]s|ed|ing) ")
+_SHOUTED = re.compile(r"[A-Z]{5}[A-Z-]*")
 _YEAR = re.compile(r"(?:19|20)\d\d")
 # Endings of verbs, adjectives and adverbs: a name ends with a noun.
 _NOT_A_NOUN = {
@@ -68,7 +69,7 @@ class Wording:
         spellings = (self._corpus.spellings[term] for term in self._terms[start : start + length].tolist())
         usual = {spelling.upper(): spelling for spelling in spellings if not spelling.isupper()}
         return " ".join(
-            usual.get(word) or (word.title() if word.isascii() and word.isalpha() and len(word) > 4 else word)
+            usual.get(word) or (word.title() if _SHOUTED.fullmatch(word) else word)
             for word in shouted.split(" ")
         )
 
@@ -83,21 +84,25 @@ class Wording:
         fitness = 0.4 if pattern and pattern.search(last) else 1.0
         if last.endswith("ing") and last.islower():
             fitness *= 0.7
-        if _YEAR.fullmatch(last) or (language == "en" and _INNER_VERB.search(text)):
-            fitness *= 0.5
-        if language == "en":  # many words in small letters are likelier a piece of a sentence than a term
-            fitness *= 0.7 ** max(0, sum(map(str.islower, words)) - 2) if last.islower() else 1
         if len(text) < 3 and text.isascii() and not text.isupper():
             fitness *= 0.3
-        return fitness * (0.05 if self._names_site(text, starts) else 1)
+        if len(words) > 1 and _YEAR.fullmatch(last):
+            fitness *= 0.5
+        if len(words) > 2 and language == "en":
+            fitness *= 0.5 if _INNER_VERB.search(text) else 1
+            if last.islower():  # many words in small letters are likelier a piece of a sentence than a term
+                fitness *= 0.7 ** max(0, sum(map(str.islower, words)) - 2)
+        # A subject such as "Atari" has a site too, but is also spoken of elsewhere.
+        on_own_site = self._share_on_own_site(text, starts)
+        return fitness * (1 - on_own_site if on_own_site < 0.6 else 0.01)
 
-    def _names_site(self, text: str, starts: list[int]) -> bool:
+    def _share_on_own_site(self, text: str, starts: list[int]) -> float:
         letters, named = squashed(text), 0
         for start in (witnesses := starts[:: len(starts) // _WITNESSES + 1]):
             if (site := self._sites[self._rows[start]]) and site in letters:
                 words = text.lower().split()
                 named += site in words or site == letters or (len(site) > 5 and len(words) > 1)
-        return 3 * named >= 2 * len(witnesses)
+        return named / len(witnesses)
 
     def _language(self, starts: list[int]) -> str | None:
         return self._corpus.languages[self._rows[starts[0]]]

@@ -21,7 +21,7 @@ from webcluster.limits import MAX_TEXT_LENGTH
 from webcluster.parameters import Parameters, choose_method
 from webcluster.urls import host_of
 
-_LEAD = 2500  # characters: a page has shown its subject by then
+_LEAD = 1200  # characters: a page has shown its subject by then
 _JOB_CHARACTERS = 60_000_000  # bounds the memory of the largest jobs
 _BATCH_ROWS = 4096
 
@@ -119,7 +119,7 @@ def _offsets(words: Words) -> Integers:
 
 def _languages(documents: Sequence[Document], parameters: Parameters) -> list[str | None]:
     if parameters.language:
-        return [parameters.language.lower().replace("_", "-").partition("-")[0]] * len(documents)
+        return [parameters.language] * len(documents)
     return detect_languages([f"{document.title[:100]} {document.text[:300]}" for document in documents])
 
 

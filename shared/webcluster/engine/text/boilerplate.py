@@ -34,7 +34,7 @@ _SAMPLE = 8  # pages that are read to judge a passage
 _ECHO = 0.1  # the share of a subject's words that the rest of a page has
 _OWN_WORDS, _OWN_SHARE = 3, 0.3  # with less that is new, a page is an edited copy of another
 # These bound the time and memory of a job with countless shared passages.
-_FEWEST_JUDGED, _DOCUMENTS_PER_JUDGED, _PAGES_HELD = 300, 25, 1000
+_FEWEST_JUDGED, _DOCUMENTS_PER_JUDGED, _PAGES_HELD = 300, 100, 1000
 
 
 def without_boilerplate(
@@ -46,14 +46,14 @@ def without_boilerplate(
         if not (query and len(sentence) < len(query) + _MENTION and query.lower() in sentence.lower()):
             passages[tuple(rows)].append(sentence)
     judge = _Judge(documents, hosts, shared.keys())
-    removed: defaultdict[int, set[str]] = defaultdict(set)
+    removed: defaultdict[int, list[str]] = defaultdict(list)
     most = max(_FEWEST_JUDGED, len(documents) // _DOCUMENTS_PER_JUDGED)
-    for bearers in sorted(passages, key=len, reverse=True)[:most]:
-        if judge.is_template(passages[bearers], bearers):
+    for bearers, sentences in sorted(passages.items(), key=lambda item: -len(item[0]))[:most]:
+        if judge.is_template(sentences, bearers):
             for row in bearers:
-                removed[row].update(passages[bearers])
+                removed[row] += sentences
     return [
-        replace(document, text=_without(document.text, removed[row])) if row in removed else document
+        replace(document, text=_without(document.text, set(removed[row]))) if row in removed else document
         for row, document in enumerate(documents)
     ]
 

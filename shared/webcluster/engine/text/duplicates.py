@@ -12,7 +12,7 @@ from webcluster.engine.types import Document, Integers
 
 _RESEMBLANCE = 0.8  # the share of their word pairs that two copies have in common
 _BANDS, _BAND_WIDTH = 10, 3  # a pair at that resemblance meets in some band 999 times in 1,000
-_BATCH_ROWS = 512
+_BATCH_ROWS = 128
 _MULTIPLIERS = np.random.default_rng(0).integers(1 << 32, size=(_BANDS * _BAND_WIDTH, 1), dtype=np.uint32) | 1
 
 _URL = re.compile(r"(?:https?://)?(?:www\.)?([^/?#]*)([^?#]*)\??([^#]*)(#[!/].*)?", re.IGNORECASE)
@@ -102,7 +102,7 @@ def _signatures(words: NDArray[np.int32], bounds: Integers) -> NDArray[np.uint32
     previous[starts] = 0
     pairs = own * np.uint32(0x9E3779B1) + previous * np.uint32(0x85EBCA77)
     pairs ^= pairs >> 15
-    return np.array([np.minimum.reduceat(pairs * multiplier, starts) for multiplier in _MULTIPLIERS])
+    return np.minimum.reduceat(pairs * _MULTIPLIERS, starts, axis=1)
 
 
 class _Groups:

@@ -10,13 +10,14 @@ from webcluster.engine.text.vocabulary import read_words
 from webcluster.engine.text.words import Gap, words_of
 
 ABSENT = -1
+_LONGEST_PHRASE = 30  # words that are matched
 
 
 def phrase_terms(
     phrases: Sequence[str], languages: Sequence[str | None], term_ids: Mapping[str, int]
 ) -> set[tuple[int, ...]]:
     """Each phrase's term ids, as each of the languages reads it. ABSENT stands for a word of no document."""
-    split = [words for words in words_of(phrases) if words] if any(phrases) else []
+    split = [words[:_LONGEST_PHRASE] for words in words_of(phrases) if words] if any(phrases) else []
     distinct = list({word for words in split for word in words})
     found: set[tuple[int, ...]] = set()
     for language in languages if distinct else ():

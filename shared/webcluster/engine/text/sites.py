@@ -7,7 +7,8 @@ from functools import cached_property
 
 from webcluster.engine.types import Document
 
-_SEPARATOR = re.compile(r"( [-–—·•»«:/~]{1,2} | ?[|｜] ?|(?<=[^\x00-\u2e7f])[-_]|: )")
+# Chinese and Japanese titles put no spaces around their separators.
+_SEPARATOR = re.compile(r"( [-–—·•»«:/~|｜]{1,2} |\||｜|: |-(?<=[^\x00-\u2e7f]-)|_(?<=[^\x00-\u2e7f]_))")
 _NOT_ALPHANUMERIC = re.compile(r"[\W_]+")
 _HOME_PAGE = re.compile(r"(?:\w+://)?[^/]*/?")
 _REGISTRIES = frozenset(["co", "com", "org", "net", "ac", "gov", "edu", "gen", "or", "ne"])
@@ -27,7 +28,7 @@ def site_of(host: str) -> str:
 
 def squashed(text: str) -> str:
     """The text as a host name would spell it."""
-    return _NOT_ALPHANUMERIC.sub("", text.lower())
+    return text.lower() if text.isalnum() else _NOT_ALPHANUMERIC.sub("", text.lower())
 
 
 def title_parts(title: str) -> list[str]:

@@ -21,7 +21,7 @@ _GENERIC = """
     name new number old open order part place point problem right round second section seven side six small
     state states stop ten text third three top two value work works world year years young zero
 
-    article articles browse buy collection com company complete comprehensive contact content day days
+    article articles browse buy collection company complete comprehensive contact content day days
     definition description details directory download email faq feature featured features featuring guide
     history image images inc include included includes including info item items learn link links list
     listing listings llc local located ltd main news offer offering offers official online original overview
@@ -31,12 +31,13 @@ _GENERIC = """
     add app apps check click compare create created discover enjoy explore favorite friend friends join
     listen location meet post posted posts previews published rating ratings receive release released save
     send share sharing subscribe tag tagged tags today update updated updates upload uploaded web
+    archive archives category categories shipping
     january february april june july august september october november december
     monday tuesday wednesday thursday friday saturday sunday
 """
 # Furniture of web pages, and scraps of markup, in any language's text.
 _FURNITURE = """
-    amp nbsp quot http https www html htm php asp aspx pdf jpg gif href homepage website websites
+    amp nbsp quot http https www com html htm php asp aspx pdf jpg gif href homepage website websites
     copyright login sitemap the of and for with
 """
 _GENERIC_ANYWHERE = "site web online internet info home blog ltd inc gmbh"

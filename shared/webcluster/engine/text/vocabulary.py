@@ -67,6 +67,7 @@ def read_words(forms: Sequence[str], language: str | None) -> tuple[list[str], N
         roles[at] = _role_by_shape(forms[at], folded[at])
     # Stop words keep their endings, and so do words that would become one: "cans" is not "can".
     roles_of_stems = np.fromiter(map(listed.get, terms, repeat(Role.SUBJECT)), np.uint8, size)
+    roles[(roles == Role.SUBJECT) & (roles_of_stems >= Role.CONNECTOR)] = Role.GENERIC  # "appears"
     for at in np.flatnonzero(np.maximum(roles, roles_of_stems) >= Role.CONNECTOR).tolist():
         terms[at] = folded[at]
         if forms[at] in _SPELT_LIKE_STOP_WORDS:

@@ -19,7 +19,7 @@ UNSPACED = (
     "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3005\u3041-\u30fa\u30fc-\u30ff"
     "\u3400-\u9fff\uf900-\ufaff\uff66-\uff9f\U00020000-\U0003ffff"
 )
-_UNSPACED_RUN = re.compile(f"[{UNSPACED}]+")
+_UNSPACED_RUN = re.compile(f"[{UNSPACED}]{{1,300}}")  # the segmenter slows down on longer runs
 _ADDRESS = re.compile(r"https?://[!-~]*")
 _JOINT = "\u200b"  # put between the words of an unspaced script
 _BATCH_CHARACTERS = 1 << 18
@@ -117,7 +117,7 @@ def _in_word(codes: NDArray[np.uint32], kinds: NDArray[np.uint8]) -> NDArray[np.
         | (sign == ord("&")) & (before == _UPPER) & (after == _UPPER)
     )
     sharp = (sign == ord("#")) & (before != _DIGIT) & (kinds[at - 2] == _OTHER) & (after == _OTHER)
-    pluses = (sign == ord("+")) & (codes[at + 1] == ord("+"))
+    pluses = (sign == ord("+")) & (before != _DIGIT) & (codes[at + 1] == ord("+"))
     in_word[at[inside | sharp | pluses]] = True
     in_word[at[pluses] + 1] = True
     return in_word

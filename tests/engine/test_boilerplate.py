@@ -59,6 +59,7 @@ def test_templates_are_removed(address, sites, title_form, text_form):
     [
         ("Jaguar - Wikipedia, the free encyclopedia", "https://en.wikipedia.org/wiki/Jaguar", "Jaguar"),
         ("Eclipse - The New York Times", "https://www.nytimes.com/eclipse", "Eclipse"),
+        ("Cats: - Wikipedia", "https://en.wikipedia.org/wiki/Cat", "Cats:"),
         ("BBC: Big cats", "https://news.bbc.co.uk/cats", "Big cats"),
         ("Jaguar - Panthera onca", "https://zoo.example/jaguar", "Jaguar - Panthera onca"),
         ("Acme - Anvils", "https://acme.example/", "Acme - Anvils"),

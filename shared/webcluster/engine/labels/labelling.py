@@ -60,7 +60,10 @@ class _Labeller:
             kept = order[chosen[order]]
             return np.split(kept, np.searchsorted(phrases.groups[kept], np.arange(1, len(excerpt.sizes))))
 
-        order = np.argsort(phrases.groups * 10 - phrases.scores, kind="stable")  # no score reaches 10
+        # One sort of whole numbers orders by group, score and number, the same on every machine.
+        size = max(len(phrases.scores), 1)
+        ranks = (phrases.groups << 24) - (phrases.scores * 1e6).astype(np.intp)  # no score reaches 16
+        order = np.sort(ranks * size + np.arange(len(ranks))) % size
         self._for_labels = ranked(phrases.scores > 0)
         # Words that met only once may have met by chance.
         longest = np.where(phrases.documents > 1, _LONGEST_KEYWORD, 2)

@@ -32,6 +32,7 @@ _LEAD = 1000  # characters that are read of a page's own text
 
 _SAMPLE = 8  # pages that are read to judge a passage
 _ECHO = 0.1  # the share of a subject's words that the rest of a page has
+_ARTICLE_WORDS = 40
 _OWN_WORDS, _OWN_SHARE = 3, 0.3  # with less that is new, a page is an edited copy of another
 # These bound the time and memory of a job with countless shared passages.
 _FEWEST_JUDGED, _DOCUMENTS_PER_JUDGED, _PAGES_HELD = 300, 100, 1000
@@ -125,7 +126,9 @@ class _Judge:
         # Everyday words echo on any page.
         spread = range(0, len(self._documents), -(-len(self._documents) // (2 * _SAMPLE)))
         others = [_rest(self._page(row), alongside) for row in set(spread).difference(bearers)]
-        return echo - _rate(words, others) / 2 < _ECHO
+        # Where pages are made of shared sentences, the others may well be on the same subject.
+        trust = 1 if any(len(page.own) > _ARTICLE_WORDS for page in pages) else 0.5
+        return echo - trust * _rate(words, others) < _ECHO
 
     def _could_be_template_of_two(self, length: int, first: int, second: int) -> bool:
         size = min(len(self._documents[first].text), len(self._documents[second].text))

@@ -7,8 +7,11 @@ from functools import cached_property
 
 from webcluster.engine.types import Document
 
-# Chinese and Japanese titles put no spaces around their separators.
-_SEPARATOR = re.compile(r"( [-–—·•»«:/~|｜]{1,2} |\||｜|: |-(?<=[^\x00-\u2e7f]-)|_(?<=[^\x00-\u2e7f]_))")
+_SIGN = "[-–—·•»«:/~|｜]"
+# Of several signs in a row the last separates. Chinese and Japanese titles put no spaces around theirs.
+_SEPARATOR = re.compile(
+    rf"( {_SIGN}{{1,2}} (?!{_SIGN} )|\||｜|: (?!{_SIGN} )|-(?<=[^\x00-\u2e7f]-)|_(?<=[^\x00-\u2e7f]_))"
+)
 _NOT_ALPHANUMERIC = re.compile(r"[\W_]+")
 _HOME_PAGE = re.compile(r"(?:\w+://)?[^/]*/?")
 _REGISTRIES = frozenset(["co", "com", "org", "net", "ac", "gov", "edu", "gen", "or", "ne"])

@@ -30,7 +30,7 @@ _WORDS_TO_MEANING = 0.6
 # A member's nearest few in its group must be this many times as like it as the documents outside are,
 # or else as alike as only documents on one subject get.
 _WITNESSES = 3
-_CONTRAST = 2.2
+_CONTRAST = 2.4
 _SURELY_ALIKE = 0.35
 _LEAST_OF_STRAY_LIMIT = 0.8  # their mean is lower than the very nearest, which the limit is for
 
@@ -98,8 +98,12 @@ def _scale(features: Features) -> Scale:
 def _stray_limits(features: Features) -> Floats:
     """For each document, how near its neighbours must be for it not to be like no other."""
     limits = np.where(features.dense.any(axis=1), BY_MEANING.stray, BY_WORDS.stray)
-    # In a short list the nearest neighbour is farther off, for want of choice.
-    return (limits * min(1, len(limits) / _FULL_LIST) ** 0.1).astype(np.float32)
+    return (limits * _choice(len(limits)) ** 0.1).astype(np.float32)
+
+
+def _choice(count: int) -> np.float32:
+    """From 0 to 1. In a short list the nearest neighbours are farther off, for want of choice."""
+    return np.float32(min(1, count / _FULL_LIST))
 
 
 def _with_neighbours(features: Features, alike: Floats) -> Integers:
@@ -134,9 +138,8 @@ def _belongs(alike: Floats, groups: Integers, limits: Floats) -> NDArray[np.bool
     inside = others * together
     nearest = np.sort(inside, axis=1)[:, -_WITNESSES:].sum(axis=1) / np.clip(sizes - 1, 1, _WITNESSES)
     outside = (others - inside).sum(axis=1) / np.maximum(len(groups) - sizes, 1)
-    belongs: NDArray[np.bool_] = nearest > np.clip(
-        _CONTRAST * outside, _LEAST_OF_STRAY_LIMIT * limits, _SURELY_ALIKE
-    )
+    needed = _CONTRAST * _choice(len(groups)) ** 0.25 * outside
+    belongs: NDArray[np.bool_] = nearest > np.clip(needed, _LEAST_OF_STRAY_LIMIT * limits, _SURELY_ALIKE)
     return belongs
 
 

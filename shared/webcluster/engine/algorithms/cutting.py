@@ -26,15 +26,15 @@ class Scale:
 
 
 BY_MEANING = Scale(
-    stray=0.18, lowest_cut=0.48, rise=0.7, highest_cut=0.72, one_topic=0.48, query_slope=1.4, stay=0.7
+    stray=0.18, lowest_cut=0.46, rise=0.75, highest_cut=0.72, one_topic=0.46, query_slope=1.35, stay=0.7
 )
 BY_WORDS = Scale(
-    stray=0.1, lowest_cut=0.25, rise=2.5, highest_cut=0.6, one_topic=0.35, query_slope=0, stay=1.2
+    stray=0.11, lowest_cut=0.25, rise=2.5, highest_cut=0.6, one_topic=0.35, query_slope=0, stay=1.25
 )
 
 _BACKGROUND = 0.12  # the least alike pairs, up to this share, surely lie between topics
 _QUERY_SHARES = (0.4, 0.55, 0.7)  # lowest, usual and highest
-_NO_QUERY_SHARE = 0.48
+_NO_QUERY_SHARE = 0.52
 _JOIN_MARGIN = 0.16  # of the way from the cut to 1: centroids are more alike than their members
 _SCANNABLE = {"coarse": 8, "normal": 15, "fine": 30}  # groups, for up to 100 documents
 _CRUMB = 0.6  # of the mean group's size

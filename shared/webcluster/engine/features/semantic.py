@@ -59,13 +59,11 @@ def semantic_features(
     query = query or " ".join(corpus.spellings[term] for term in implied_query(corpus))
     direction = _query_direction(query, passages, encoder)
     dense, query_share = _meanings(passages, known, len(corpus.documents), direction, encoder)
-    dense *= np.where(np.diff(lexical.sparse.indptr), (1 - _WORDS_SHARE) ** 0.5, 1).astype(np.float32)[
-        :, None
-    ]
 
-    words = lexical.sparse
-    weights = np.where(dense.any(axis=1), _WORDS_SHARE**0.5, 1).astype(np.float32)
-    values = words.data * np.repeat(weights, np.diff(words.indptr))
+    words, word_counts = lexical.sparse, np.diff(lexical.sparse.indptr)
+    shares = np.where(dense.any(axis=1), _WORDS_SHARE * (word_counts > 0), 1).astype(np.float32)
+    dense *= np.sqrt(1 - shares)[:, None]
+    values = words.data * np.repeat(np.sqrt(shares), word_counts)
     return Features(
         "semantic",
         dense,

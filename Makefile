@@ -17,7 +17,7 @@ lint: .venv/dev-installed
 	$(BIN)/lint-imports --no-cache
 
 test-backends: .venv/dev-installed
-	PATH="$(CURDIR)/$(BIN):$$PATH" tests/search/real_engines/run.sh
+	PYTHON=$(BIN)/python tests/search/real_engines/run.sh
 
 bench: .venv/dev-installed
 	$(BIN)/python -m benchmarks.speed $(DATA) $(ONLY)

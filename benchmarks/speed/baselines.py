@@ -2,13 +2,16 @@
 
 import ssl
 import sys
+import warnings
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import requests
-from bs4 import BeautifulSoup
+from bs4 import BeautifulSoup, XMLParsedAsHTMLWarning
 from sklearn.cluster import KMeans
 from sklearn.feature_extraction.text import TfidfVectorizer
+
+warnings.simplefilter("ignore", XMLParsedAsHTMLWarning)
 
 
 def script(urls):

@@ -52,7 +52,7 @@ def _time_all(service, documents):
         "`assign` ten": lambda: caller.job({"documents": documents[:10]}, f"{path}/assign"),
         "list documents": lambda: caller.call("GET", f"{path}/documents?limit=10000"),
         "export": lambda: caller.call("GET", f"{path}/export"),
-        "`Client`": lambda: client.delete(client.run(documents=documents, **_LEXICAL).id),
+        "`Client`": lambda: client.delete(client.cluster(documents=documents, **_LEXICAL).id),
         "`run --server`": lambda: subprocess.run(
             [*command, "--server", service.url], check=True, capture_output=True
         ),

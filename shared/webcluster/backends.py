@@ -20,12 +20,11 @@ from pydantic import (
 )
 
 from webcluster.inputs.json_text import load_json
-from webcluster.schemas import DocumentField
+from webcluster.schemas import STORED, DocumentField
 
 BackendKind = Literal["elasticsearch", "opensearch", "solr", "meilisearch", "searxng"]
 PLACEHOLDER = "{query}"
 
-_RESERVED_NAME = "stored"
 _PAGING_KEYS = {"from", "size", "start", "rows", "offset", "limit", "page", "hitsPerPage", "pageno"}
 # Elasticsearch runs or parses what stands under these, and no escaping makes that safe.
 _CODE_KEYS = re.compile(r"script|source|regexp|wildcard|wrapper|.*_script|.*index")
@@ -121,7 +120,7 @@ def load_backends(path: Path | None) -> dict[str, Backend]:
 
 
 def _backend_of(table: Any, name: str, place: str) -> Backend:
-    if name == _RESERVED_NAME:
+    if name == STORED:
         raise ValueError(f"{place}: this name belongs to the built-in backend; choose another")
     if not isinstance(table, dict) or "kind" not in table:
         raise ValueError(

@@ -66,7 +66,7 @@ def test_csv_keeps_the_files_own_columns(invoke):
 
 
 def test_options_reach_the_job_beside_the_files_own(invoke):
-    request = json.dumps({"language": "en", "documents": [{"text": text} for text in TEXTS]})
+    request = json.dumps({"query": "old", "k": 3, "documents": [{"text": text} for text in TEXTS]})
     options = [
         "-q",
         "new",

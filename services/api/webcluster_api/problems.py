@@ -11,7 +11,7 @@ from pydantic_core import ErrorDetails
 from werkzeug.exceptions import HTTPException
 
 from webcluster.cleaning import storable
-from webcluster.inputs.entries import InputError
+from webcluster.inputs.entries import InputError, TooManyDocuments
 from webcluster.parameters import MethodError
 from webcluster.schemas import JobRequest
 from webcluster.store.database import UNAVAILABLE
@@ -44,6 +44,8 @@ def problem_body(refusal: Refusal) -> str:
 def as_refusal(error: Exception) -> Refusal:
     if isinstance(error, Refusal):
         return error
+    if isinstance(error, TooManyDocuments):
+        return Refusal(413, str(error))
     if isinstance(error, InputError | MethodError):
         return Refusal(422, str(error))
     if isinstance(error, HTTPException) and error.code:

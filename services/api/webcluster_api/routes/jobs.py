@@ -4,7 +4,7 @@ import logging
 
 from flask import Blueprint
 
-from webcluster.inputs.entries import InputError, Listing
+from webcluster.inputs.entries import InputError, Listing, TooManyDocuments
 from webcluster.inputs.files import read_listing
 from webcluster.inputs.results import read_results
 from webcluster.schemas import STORED, BackendList, BackendName, Job, JobOptions, JobPage, JobRequest, Search
@@ -31,7 +31,7 @@ def submit_job(query: SubmitQuery, headers: SubmitHeaders, json: JobRequest) -> 
     With a file, the optional fields are query parameters.
     """
     listing = _listing(json) if json else read_listing(upload() or b"")
-    fields = {"query": listing.query} | _optional_fields(query) | (_optional_fields(json) if json else {})
+    fields = {"query": listing.query} | (_optional_fields(json) if json else {}) | _optional_fields(query)
     job = NewJob(
         owner(),
         validated(JobOptions, fields),
@@ -96,6 +96,8 @@ def _listing(request: JobRequest) -> Listing:
     fields = {str(ours): theirs for ours, theirs in (request.fields or {}).items()}
     try:
         return Listing(read_results(request.results, fields))
+    except TooManyDocuments:
+        raise
     except InputError as error:
         named = str(error).startswith(("results", "fields"))
         raise Refusal(422, str(error) if named else f"results: {error}") from None

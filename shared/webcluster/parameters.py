@@ -120,7 +120,7 @@ class Options(Input):
         default=None,
         ge=0,
         le=1,
-        description="Drop words in a smaller share of the documents. When absent, 0.05 for `proximity`.",
+        description="Drop words in a smaller share of the documents; 0.05 for `proximity` and `cidf`.",
     )
     max_document_share: Number = Field(
         default=1.0, gt=0, le=1, description="Drop words in a larger share of the documents."
@@ -172,7 +172,7 @@ _ALGORITHMS: dict[AlgorithmName, _Algorithm] = {
     "agglomerative": _Algorithm(("linkage",), max_documents=5_000),
     "committee": _Algorithm(("max_iterations", "starts", "core_share")),
     "em": _Algorithm(("max_iterations", "starts"), "euclidean", 20_000, 1_000_000),
-    "dbscan": _Algorithm(("radius", "min_points"), max_documents=10_000),
+    "dbscan": _Algorithm(("radius", "min_points"), max_documents=5_000),
 }
 # Word similarities work on the whole vocabulary, not on compact vectors.
 _MAX_DOCUMENTS_BY_WORDS = 20_000

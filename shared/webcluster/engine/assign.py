@@ -1,12 +1,14 @@
 """Places new documents in a finished job's clusters, which stay as they are."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 from scipy.sparse import csr_array
 
+from webcluster.engine.algorithms.likeness import take
 from webcluster.engine.algorithms.space import Space
+from webcluster.engine.blas import one_blas_thread
 from webcluster.engine.features.selection import document_frequency, unit_length
 from webcluster.engine.features.vectors import unit_rows
 from webcluster.engine.pipeline import featurise
@@ -17,8 +19,8 @@ from webcluster.parameters import SELECTION_OPTIONS, Options, Parameters, choose
 _WORD_SHARE = 0.4  # of the likeness of two documents that both have an encoder's vector
 # The least likeness to a cluster's centroid that admits a newcomer: with no query word in it, and with one.
 # Holding the query word already shows that it belongs to this search, so less else is asked.
-_LEAST_BY_WORDS = np.array([0.10, 0.06])
-_LEAST_BY_MEANING = np.array([0.22, 0.16])
+_LEAST_BY_WORDS = np.array([0.09, 0.04])
+_LEAST_BY_MEANING = np.array([0.21, 0.15])
 
 
 @dataclass(frozen=True)
@@ -33,6 +35,7 @@ class Placement:
     notes: list[str]
 
 
+@one_blas_thread()
 def assign_documents(
     members: Sequence[Document],
     groups: Sequence[int],
@@ -44,7 +47,8 @@ def assign_documents(
     corpus, features = featurise([*members, *newcomers], _features_only(parameters), encoder)
     known, firsts = np.unique(corpus.rows[: len(members)], return_index=True)
     known_groups = np.asarray(groups, np.intp)[firsts]
-    found, scores = _best_clusters(corpus, unit_rows(features.dense), known, known_groups)
+    meanings = features.dense if features.kind == "semantic" else features.dense[:, :0]
+    found, scores = _best_clusters(corpus, unit_rows(meanings), known, known_groups)
     found[known] = known_groups
 
     rows = corpus.rows[len(members) :]
@@ -58,7 +62,7 @@ def assign_documents(
         groups=found[rows],
         scores=np.where(found == UNCLUSTERED, 0, scores)[rows].astype(np.float32),
         duplicate_of=[None if first == n else first for n, first in enumerate(originals[copy_of].tolist())],
-        features=replace(features, dense=features.dense[rows], sparse=features.sparse[rows]),
+        features=take(features, rows),
         language=corpus.language,
         notes=notes,
     )

@@ -7,6 +7,7 @@ from typing import Any
 from pydantic import BaseModel, NonNegativeInt, ValidationError
 
 from webcluster.engine.types import UNCLUSTERED
+from webcluster.evaluation.labels import near_twins, tidy_label
 from webcluster.inputs.entries import Entry, InputError
 from webcluster.inputs.json_text import JsonError, load_json
 from webcluster.inputs.lines import numbered_lines
@@ -109,10 +110,16 @@ def _case(place: str, item: dict[str, Any], number: int) -> Case:
     labels = [document.get("label") for document in documents]
     if any(isinstance(label, (list, dict)) for label in labels):
         raise InputError(f'{place}: a "label" must be one string or number, or null where it is unknown')
+    labels = [None if label is None else tidy_label(str(label)) or None for label in labels]
+    if twins := near_twins(labels):
+        raise InputError(
+            f"{place}: the labels {twins[0][:50]!r} and {twins[1][:50]!r} differ only in case or a full stop; "
+            "spell them the same, or name them further apart"
+        )
     return Case(
         id=str(number if item.get("id") is None else item["id"]),
         query=None if query is None else str(query),
         entries=[entry_of({key: d[key] for key in d if key != "label"}) for d in documents],
-        labels=[None if label is None else str(label).strip() or None for label in labels],
+        labels=labels,
         pages={n: d["page"] for n, d in enumerate(documents) if isinstance(d.get("page"), str)},
     )

@@ -67,13 +67,13 @@ def _role_of(path: Path, text: str) -> str:
     for suffix in reversed(path.suffixes[-2:]):
         if role := _BY_SUFFIX.get(suffix.lower()):
             return role
-    if _is_json(text):
+    if not text.strip():
+        raise InputError("the file is empty")
+    if path.suffix.lower() in (".json", ".jsonl") or _is_json(text):
         return (
             "clusters" if any("clusters" in item for _, item in read_objects(text)) else "labelled documents"
         )
     numbers = [whole_number(value) is not None for _, value in values_of(text)]
-    if not numbers:
-        raise InputError("the file is empty")
     return "clusters" if all(numbers) else "answers" if numbers[0] else "links"
 
 

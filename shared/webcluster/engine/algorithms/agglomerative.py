@@ -33,10 +33,7 @@ def _merges(space: Space, scoring: Linkage) -> Integers:
     """(documents - 1, 2) as SciPy numbers them: merge m makes node `documents + m`."""
     if scoring == "centroid" and space.similarity != "euclidean":
         return _centroid_merges(space)
-    table = np.empty((len(space), len(space)), space.points.dtype)
-    for rows, distances in space.blocks(space.points):
-        table[rows] = distances
-    condensed = squareform(table, checks=False)
+    condensed = squareform(space.table(), checks=False)
     if scoring == "ward" and space.similarity == "cosine":
         condensed = np.sqrt(2 * condensed)  # the distance between the unit vectors
     merges: Integers = linkage(condensed, _SCIPY_NAMES.get(scoring, scoring))[:, :2].astype(np.intp)

@@ -1,7 +1,5 @@
 """Runs a named algorithm: puts the features in the form that its similarity needs, and settles k."""
 
-from dataclasses import replace
-
 import numpy as np
 from scipy.cluster.hierarchy import linkage
 from scipy.sparse import csr_array, hstack
@@ -14,6 +12,7 @@ from webcluster.engine.algorithms.dbscan import dbscan
 from webcluster.engine.algorithms.em import em
 from webcluster.engine.algorithms.greedy import greedy_kmeans
 from webcluster.engine.algorithms.kmeans import kmeans
+from webcluster.engine.algorithms.likeness import take
 from webcluster.engine.algorithms.seeded import seeded_kmeans
 from webcluster.engine.algorithms.space import Space, centroids, presence
 from webcluster.engine.algorithms.task import Algorithm, Task
@@ -53,10 +52,13 @@ def run_method(features: Features, parameters: Parameters, method: Method) -> Pa
     rows = np.flatnonzero(features.dense.any(axis=1) | (abs(features.sparse).sum(axis=1) > 0))
     if not len(rows):
         return Partition(groups, scores, notes=["No document holds any of the features."] if count else [])
-    usable = replace(features, dense=features.dense[rows], sparse=features.sparse[rows])
+    usable = take(features, rows)
 
     space = _space(usable, method, parameters.options)
     k = _count_distinct(usable, parameters.k or _chosen_k(usable, method, parameters.granularity))
+    # Smoothing a long list leaves nothing of a document that shares no word with its sample.
+    if k <= len(left := np.flatnonzero(space.sizes > 0)) < len(rows):
+        rows, space = rows[left], space.take(left)
     task = Task(k, parameters.options, parameters.k is not None, parameters.granularity)
     found = ALGORITHMS[method.algorithm](space, task)
 

@@ -28,10 +28,13 @@ def greedy_kmeans(space: Space, task: Task) -> Grouping:
     to_candidates = plane.cost(plane.distances(candidates))
 
     def best_candidates(centres: Reals) -> Reals:
+        """The best candidate near each centre, the best of all first."""
         # The points that a candidate would win save at least this much, before any centre has moved.
         costs = plane.nearest(centres)[1].astype(to_candidates.dtype)
         bounds = np.maximum(costs[:, None] - to_candidates, 0).sum(axis=0)
-        return candidates[np.argsort(-bounds, kind="stable")]
+        ranked = np.argsort(-bounds, kind="stable")
+        homes = Space(candidates[ranked], "euclidean").nearest(centres)[0]
+        return candidates[ranked[np.sort(np.unique(homes, return_index=True)[1])]]
 
     def settled(*centres: Reals) -> Integers:
         return lloyd(plane, np.vstack(centres), task.options.max_iterations)[0]
@@ -46,7 +49,8 @@ def greedy_kmeans(space: Space, task: Task) -> Grouping:
     least, failures = distortion(plane.points, groups), 0
     for _ in range(task.k if 1 < task.k < len(plane) else 0):
         centres = plane.means(groups, task.k)
-        wider = settled(centres, best_candidates(centres)[failures % len(candidates)])
+        best = best_candidates(centres)
+        wider = settled(centres, best[failures % len(best)])
         traded = settled(plane.means(_merge_cheapest(plane, wider), task.k))
         if (reached := distortion(plane.points, traded)) < least * (1 - 1e-5):
             groups, least = traded, reached

@@ -46,6 +46,7 @@ def _search(
     own = counts.astype(np.float64)  # each row's features that no seed holds
     seeds: list[int] = []
     added = []  # the features that each seed was the first to hold
+    left_then = []  # the rows still untried as each seed was chosen
     backtracks = 0
     while len(seeds) < k:
         # Drawing among the rows that pass is the report's "try again" without its hundreds of tries.
@@ -56,10 +57,12 @@ def _search(
             seeds.append(seed)
             added.append(features[~covered[features]])
             untried[seed], covered[features] = False, True
+            left_then.append(untried.copy())
             own -= holders[:, added[-1]].sum(axis=1)
         elif seeds and backtracks < _BACKTRACKS:
             backtracks += 1
             seeds.pop()
+            untried = left_then.pop()
             covered[added[-1]] = False
             own += holders[:, added.pop()].sum(axis=1)
         else:

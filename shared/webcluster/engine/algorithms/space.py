@@ -71,6 +71,14 @@ class Space:
             rows = slice(start, start + step)
             yield rows, self.distances(others, rows if step < len(self) else None)
 
+    def table(self) -> Reals:
+        """(documents, documents) distances, for the algorithms that state a limit on documents."""
+        table = np.empty((len(self), len(self)), self.points.dtype)
+        for rows, distances in self.blocks(self.points):
+            table[rows] = distances
+        np.fill_diagonal(table, 0)  # under zero-aware and matching it is not 0 by itself
+        return table
+
     def nearest(self, centres: Vectors) -> tuple[Integers, Reals]:
         """Each document's nearest centre, and what it costs there."""
         groups, least = np.empty(len(self), np.intp), np.empty(len(self))

@@ -12,12 +12,13 @@ from webcluster.engine.features.selection import (
     unit_length,
     within_shares,
 )
+from webcluster.engine.features.vectors import no_terms
 from webcluster.engine.text.corpus import Corpus
 from webcluster.engine.types import Features, Integers, RankedWord
 from webcluster.parameters import FeatureKind, Options, Parameters
 
 _PROXIMITY_FEATURES = 25
-_PROXIMITY_MIN_SHARE = 0.05
+_MIN_SHARE = 0.05
 _MIN_DOCUMENTS = 2  # a word in one document joins it to no other
 
 
@@ -37,7 +38,7 @@ def _proximity(corpus: Corpus, options: Options) -> Features:
     average = counts.sum(axis=0) / np.maximum(frequency, 1)
     # The report's "norm" is read as a share of the sum over all words.
     scores = average / (average.sum() or 1) * (1 - frequency / (frequency.sum() or 1))
-    columns = within_shares(counts, options, _PROXIMITY_MIN_SHARE, _MIN_DOCUMENTS)
+    columns = within_shares(counts, options, _MIN_SHARE, _MIN_DOCUMENTS)
     ranked = columns[np.argsort(-scores[columns], kind="stable")]
     kept = top_words(counts, ranked, options.max_features or _PROXIMITY_FEATURES)
 
@@ -59,7 +60,7 @@ def _proximity(corpus: Corpus, options: Options) -> Features:
 def _cidf(corpus: Corpus, options: Options) -> Features:
     """weight(t, d) x cidf(t), where cidf(t) = 1 / the sum over documents of weight(t, d) x relevance(d)."""
     terms, counts = _content_words(corpus)
-    kept = commonest_words(counts, options, _MIN_DOCUMENTS)
+    kept = commonest_words(counts, options, _MIN_SHARE, _MIN_DOCUMENTS)
     weights = counts[:, kept]
     weights.data = 1 + np.log(weights.data)
     # The share of the query's words held, with one added above and below so that no sum is 0.
@@ -78,7 +79,7 @@ def _position(corpus: Corpus, _: Options) -> Features:
     points = np.column_stack([corpus.positions + 1, np.full(len(corpus.positions), found.max(initial=0) + 1)])
     points[rows, 1] = found
     points[np.diff(corpus.offsets) == 0] = 0  # no words, so nothing to cluster
-    return Features("position", points.astype(np.float32), csr_array((len(points), 0), dtype=np.float32), [])
+    return Features("position", points.astype(np.float32), no_terms(len(points)), [])
 
 
 def _content_words(corpus: Corpus) -> tuple[Integers, csr_array]:

@@ -18,14 +18,13 @@ def document_frequency(weights: csr_array) -> Integers:
     return np.bincount(weights.indices, minlength=weights.shape[1])
 
 
-def within_shares(
-    weights: csr_array, options: Options, min_share: float = 0, min_documents: int = 1
-) -> Integers:
+def within_shares(weights: csr_array, options: Options, min_share: float, min_documents: int) -> Integers:
     """The columns neither too rare nor too common. A share in the options replaces both minimums."""
     frequency = document_frequency(weights)
     shares = frequency / max(weights.shape[0], 1)
     if options.min_document_share is not None:
         min_share, min_documents = options.min_document_share, 1
+    min_documents = min(min_documents, frequency.max(initial=1))  # where no word is shared, any will do
     return np.flatnonzero(
         (frequency >= min_documents) & (shares >= min_share) & (shares <= options.max_document_share)
     )
@@ -41,9 +40,11 @@ def top_words(weights: csr_array, ranked: Integers, limit: int | Literal["auto"]
     return ranked[: int(np.quantile(needed, _DESCRIBED_SHARE, method="higher")) + 1]
 
 
-def commonest_words(weights: csr_array, options: Options, min_documents: int = 1) -> Integers:
+def commonest_words(
+    weights: csr_array, options: Options, min_share: float = 0, min_documents: int = 1
+) -> Integers:
     """The columns that the selection options keep, in their own order."""
-    columns = within_shares(weights, options, min_documents=min_documents)
+    columns = within_shares(weights, options, min_share, min_documents)
     ranked = columns[np.argsort(-document_frequency(weights)[columns], kind="stable")]
     return np.sort(top_words(weights, ranked, options.max_features))
 

@@ -1,0 +1,62 @@
+import pytest
+
+from tests.support.planted import WordEncoder, planted
+from webcluster.engine.assign import assign_documents
+from webcluster.engine.types import UNCLUSTERED, Document
+from webcluster.parameters import Parameters
+
+IDS = {"car": 4, "cat": 0, "game": 9}  # ids need be neither dense nor in order
+MEMBERS, LABELS = planted()
+GROUPS = [IDS[label] for label in LABELS]
+NEWCOMERS, NEW_LABELS = planted(each=3, seed=5)
+MISFITS, _ = planted(each=6, topics=["bread"])
+KINDS = pytest.mark.parametrize("kind", ["semantic", "lexical", "proximity", "cidf", "position"])
+
+
+def assign(newcomers, kind="lexical", members=MEMBERS, groups=GROUPS, **fields):
+    parameters = Parameters(query="jaguar", features=kind, **fields)
+    return assign_documents(members, groups, newcomers, parameters, WordEncoder())
+
+
+@KINDS
+def test_newcomers_join_their_topic_and_misfits_none(kind):
+    placement = assign([*NEWCOMERS, *MISFITS, Document()], kind)
+    assert placement.groups.tolist() == [IDS[label] for label in NEW_LABELS] + [UNCLUSTERED] * 7
+    assert (placement.scores > 0).tolist() == [True] * 9 + [False] * 7
+    assert placement.features.sparse.shape[0] == len(placement.features.dense) == 16
+
+
+@pytest.mark.parametrize("kind", ["semantic", "lexical"])
+def test_other_newcomers_play_no_part(kind):
+    crowd = planted(each=40, topics=["car", "bread"], seed=8)[0]
+    alone, crowded = assign(NEWCOMERS[:1], kind), assign([NEWCOMERS[0], *crowd], kind)
+    assert crowded.groups[0] == alone.groups[0]
+    assert crowded.scores[0] == pytest.approx(alone.scores[0], abs=1e-5)
+
+
+def test_a_copy_follows_its_original_wherever_that_was_put():
+    groups = [IDS["game"], UNCLUSTERED, *GROUPS[2:]]
+    assert assign(MEMBERS[:2], groups=groups).groups.tolist() == groups[:2]
+
+
+def test_copies_among_newcomers_are_marked():
+    assert assign([MEMBERS[3], NEWCOMERS[0], NEWCOMERS[1], NEWCOMERS[0]]).duplicate_of == [
+        None,
+        None,
+        None,
+        1,
+    ]
+
+
+def test_a_job_without_clusters_admits_nobody():
+    assert set(assign(NEWCOMERS, groups=[UNCLUSTERED] * len(MEMBERS)).groups) == {UNCLUSTERED}
+    assert set(assign(NEWCOMERS, members=[], groups=[]).groups) == {UNCLUSTERED}
+
+
+def test_no_newcomers():
+    assert assign([]).groups.tolist() == []
+
+
+def test_the_algorithms_limit_does_not_bind_newcomers():
+    placement = assign(NEWCOMERS[:1] * 5001, algorithm="agglomerative", options={"linkage": "min"})
+    assert set(placement.groups) == {IDS["car"]}

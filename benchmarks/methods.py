@@ -16,13 +16,13 @@ import numpy as np
 from sklearn.cluster import KMeans
 from threadpoolctl import threadpool_limits
 
+from benchmarks.quality import RememberingEncoder
 from benchmarks.suites import Case, load_suite, suite_names
 from webcluster.engine.algorithms.auto import smoothed
 from webcluster.engine.algorithms.greedy import distortion, greedy_kmeans
 from webcluster.engine.algorithms.space import Space
 from webcluster.engine.algorithms.task import Task
 from webcluster.engine.assign import assign_documents
-from webcluster.engine.features.encoder import OnnxEncoder
 from webcluster.engine.pipeline import cluster_documents, featurise
 from webcluster.engine.types import UNCLUSTERED, Clustering, Document, Encoder, Floats
 from webcluster.evaluation.scores import score
@@ -45,19 +45,6 @@ METHODS: list[dict[str, Any]] = [
     *({"similarity": name} for name in ("euclidean", "dice", "jaccard", "overlap", "matching")),
     {"features": "lexical", "algorithm": "kmeans", "similarity": "cosine", "options": {"binary": True}},
 ]
-
-
-class Remembering:
-    """Encodes each passage once, so that times are those of the method and not of the encoder."""
-
-    def __init__(self, encoder: Encoder) -> None:
-        self.identity, self.knows, self._encode = encoder.identity, encoder.knows, encoder.encode
-        self._vectors: dict[str, Floats] = {}
-
-    def encode(self, passages: Sequence[str]) -> Floats:
-        new = [passage for passage in set(passages) if passage not in self._vectors]
-        self._vectors.update(zip(new, self._encode(new), strict=True))
-        return np.array([self._vectors[passage] for passage in passages])
 
 
 def methods(suites: dict[str, list[Case]], encoder: Encoder) -> Table:
@@ -199,7 +186,7 @@ def main() -> None:
     if SENSE_SUITE not in suite_names(arguments.data) or not set(arguments.tables) <= set(tables):
         parser.error(f"give a folder with {SENSE_SUITE}.jsonl, and any of {', '.join(tables)}")
     suites = {name: load_suite(arguments.data, name) for name in suite_names(arguments.data)}
-    encoder = Remembering(OnnxEncoder(Settings().model))
+    encoder = RememberingEncoder(Settings().model)  # so that times are the methods' own
     for name in arguments.tables or tables:
         print(f"{tables[name].__doc__}\n")
         print_table(tables[name](suites, encoder))

@@ -113,8 +113,8 @@ def _case(place: str, item: dict[str, Any], number: int) -> Case:
     labels = [None if label is None else tidy_label(str(label)) or None for label in labels]
     if twins := near_twins(labels):
         raise InputError(
-            f"{place}: the labels {twins[0][:50]!r} and {twins[1][:50]!r} differ only in case or a full stop; "
-            "spell them the same, or name them further apart"
+            f"{place}: the labels {twins[0][:50]!r} and {twins[1][:50]!r} differ only in case or a full "
+            "stop; spell them the same, or name them further apart"
         )
     return Case(
         id=str(number if item.get("id") is None else item["id"]),

@@ -46,7 +46,7 @@ def _search(
     own = counts.astype(np.float64)  # each row's features that no seed holds
     seeds: list[int] = []
     added = []  # the features that each seed was the first to hold
-    left_then = []  # the rows still untried as each seed was chosen
+    left_then = []  # the rows not yet tried in each seed's place
     backtracks = 0
     while len(seeds) < k:
         # Drawing among the rows that pass is the report's "try again" without its hundreds of tries.
@@ -57,7 +57,9 @@ def _search(
             seeds.append(seed)
             added.append(features[~covered[features]])
             untried[seed], covered[features] = False, True
-            left_then.append(untried.copy())
+            left_then.append(untried)
+            untried = counts >= enough  # a dead end in one place may suit the next
+            untried[seeds] = False
             own -= holders[:, added[-1]].sum(axis=1)
         elif seeds and backtracks < _BACKTRACKS:
             backtracks += 1

@@ -101,7 +101,7 @@ def topic_rows(suites, encoder):
         system = ours(encoder, k=k)
         shares = [fmean(score(case.labels, system(case)).accuracy for case in cases) for cases in cuts]
         name = f"The {k} largest topics, `k` given" if k else "The largest topic alone, no `k`"
-        yield name, [f"{share:.2%}" for share in shares]
+        yield name, [f"{share:.1%}" for share in shares]
 
 
 def pooled_rows(suites, encoder):

@@ -16,7 +16,7 @@ from webcluster.engine.algorithms.likeness import (
     take,
     without_diagonal,
 )
-from webcluster.engine.algorithms.settling import spread, typicality, without_small
+from webcluster.engine.algorithms.settling import spread, to_centroids, typicality, without_small
 from webcluster.engine.features.vectors import unit_rows
 from webcluster.engine.types import UNCLUSTERED, Features, Floats, Integers, Partition
 from webcluster.parameters import Granularity, Parameters
@@ -151,8 +151,7 @@ def _exactly_k(features: Features, k: int) -> Integers:
         rows = np.arange(len(alike))
     groups = np.full(len(alike), UNCLUSTERED)
     groups[rows] = exactly_k_groups(_blended(features, alike, rows), k)
-    # A caller who names k wants everything sorted, so a stray follows its nearest neighbour if it has one.
-    strays = np.flatnonzero(groups == UNCLUSTERED)
-    nearness = alike[strays][:, rows]
-    groups[strays] = np.where(nearness.max(axis=1) > 0, groups[rows[nearness.argmax(axis=1)]], UNCLUSTERED)
-    return groups
+    # A caller who names k wants everything sorted, so a stray joins any centroid that it is at all like.
+    nearness = to_centroids(alike, groups)
+    joins = (groups == UNCLUSTERED) & (nearness.max(axis=0) > 0)
+    return np.where(joins, nearness.argmax(axis=0), groups)

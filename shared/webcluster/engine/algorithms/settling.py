@@ -28,6 +28,15 @@ def without_small(groups: Integers, least: float) -> Integers:
     return numbered
 
 
+def to_centroids(alike: Floats, groups: Integers) -> Floats:
+    """(groups, documents) cosines with each group's centroid, from the documents' cosines alone."""
+    sums = members_of(groups) @ alike
+    placed = np.flatnonzero(groups != UNCLUSTERED)
+    squares = np.bincount(groups[placed], sums[groups[placed], placed])
+    nearness: Floats = sums / np.sqrt(np.maximum(squares, 1e-9), dtype=np.float32)[:, None]
+    return nearness
+
+
 def settle(alike: Floats, groups: Integers, least: float | None = None) -> Integers:
     """K-means on a table of cosines, at O(documents²) a round.
 
@@ -37,10 +46,7 @@ def settle(alike: Floats, groups: Integers, least: float | None = None) -> Integ
     for _ in range(_ROUNDS):
         if groups.max() == UNCLUSTERED:
             break
-        sums = members_of(groups) @ alike
-        placed = np.flatnonzero(groups != UNCLUSTERED)
-        squares = np.bincount(groups[placed], sums[groups[placed], placed])
-        nearness = sums / np.sqrt(np.maximum(squares, 1e-9), dtype=np.float32)[:, None]
+        nearness = to_centroids(alike, groups)
         moved = nearness.argmax(axis=0)
         if least is None:
             moved = _keeping_every_group(groups, moved)

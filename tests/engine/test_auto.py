@@ -75,7 +75,7 @@ def test_a_stray_does_not_use_up_one_of_k(kind):
 def test_granularity_moves_the_cut():
     leaves = np.repeat(np.arange(12), 12)
     axes = np.eye(384)
-    vectors = 0.65 * axes[leaves // 4] + 0.5 * axes[10 + leaves // 2] + 0.45 * axes[20 + leaves]
+    vectors = 0.65 * axes[leaves // 4] + 0.48 * axes[10 + leaves // 2] + 0.55 * axes[20 + leaves]
     features = as_features(vectors + np.random.default_rng(0).normal(0, 0.03, vectors.shape))
     coarse, normal, fine = (choose_k(features, granularity) for granularity in ("coarse", "normal", "fine"))
     assert 3 == coarse < normal < fine == 12

@@ -36,6 +36,8 @@ def storable(text: str) -> str:
 
 def plain_text(text: str) -> str:
     """A supplied title, snippet or text without its markup and entities."""
+    if text.isprintable() and "<" not in text and "&" not in text:
+        return " ".join(text.split())  # most text, at a fraction of the cost
     text = _HIGHLIGHT.sub("", storable(text))
     if _MARKUP.search(text):
         text = _text_of_html(text)

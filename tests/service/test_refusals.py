@@ -2,10 +2,13 @@
 
 import http.client
 import json
+import resource
 from concurrent.futures import ThreadPoolExecutor
 
+import psutil
 import pytest
 
+from tests.support.processes import eventually
 from tests.support.samples import TWO_TOPICS
 from tests.support.service import start_service
 from tests.support.web import hang
@@ -106,3 +109,35 @@ def test_an_idempotency_key_gives_one_job_however_often_it_is_sent(deployment):
     with ThreadPoolExecutor(8) as pool:
         assert len({answer.json()["id"] for answer in pool.map(send, [SOME] * 8)}) == 1
     assert detail(send({**SOME, "k": 2})).startswith("Idempotency-Key")
+
+
+def test_large_requests_share_a_budget_and_small_ones_pass(tmp_path, web):
+    with start_service(tmp_path, max_request_bytes=2**21) as service, ThreadPoolExecutor() as pool:
+        large = {"documents": [{"url": web.add("/never", hang), "title": "x" * 1_500_000}]}
+        held = [pool.submit(service.post, "/jobs?wait=60", large) for _ in range(2)]
+        running = eventually(lambda: len(jobs := service.get("/jobs").json()["jobs"]) == 2 and jobs)
+        assert "large requests" in detail(service.post("/jobs", large), 429)
+        service.submit(**SOME)
+        for job in running:
+            service.post(f"/jobs/{job['id']}/cancel")
+        assert [answer.result().status_code for answer in held] == [200, 200]
+        service.submit(**large)
+
+
+@pytest.mark.skipif(not hasattr(resource, "prlimit"), reason="only Linux can cap another process")
+def test_bodies_past_a_limit_are_refused_under_a_cap_on_memory_and_time(tmp_path):
+    size = 100 * 2**20
+    with start_service(tmp_path) as service:
+        service.run(**SOME)
+        server = psutil.Process(service.server.pid)
+        resource.prlimit(server.pid, resource.RLIMIT_AS, (server.memory_info().vms + 2**30,) * 2)
+        resource.prlimit(server.pid, resource.RLIMIT_CPU, (int(sum(server.cpu_times()[:2])) + 60,) * 2)
+        for start, unit in (
+            (b'{"documents": [', b"{},"),
+            (b'{"urls": [', b'"a",'),
+            (b'{"results": ', b"["),
+            (b"", b"a.example\n"),
+        ):
+            answer = service.post("/jobs", data=start + unit * (size // len(unit)))
+            assert answer.status_code in (413, 422), answer.text
+        service.run(**SOME)

@@ -1,6 +1,7 @@
 """Puts the Flask application together."""
 
 from contextlib import ExitStack
+from functools import partial
 
 from flask import Flask, Response, g, request
 
@@ -10,6 +11,7 @@ from webcluster.queue import Waker
 from webcluster.settings import Settings
 from webcluster.store.database import Database
 from webcluster_api.access import check_access
+from webcluster_api.body_budget import BodyBudget
 from webcluster_api.problems import answer_errors
 from webcluster_api.routes import carrot2, follow_ups, jobs, operations, pages, results
 from webcluster_api.state import Service
@@ -40,6 +42,7 @@ def create_app(settings: Settings, database: Database, waker: Waker) -> Flask:
     answer_errors(app)
     app.before_request(_name_job_in_logs)
     app.before_request(check_access)
+    app.before_request(partial(_make_room_for_body, BodyBudget(settings.max_request_bytes)))
     app.after_request(_add_security_headers)
     app.teardown_request(lambda _: g.pop("cleanup", ExitStack()).close())
     return app
@@ -48,6 +51,11 @@ def create_app(settings: Settings, database: Database, waker: Waker) -> Flask:
 def _name_job_in_logs() -> None:
     g.cleanup = ExitStack()
     g.cleanup.enter_context(about_job((request.view_args or {}).get("job_id")))
+
+
+def _make_room_for_body(budget: BodyBudget) -> None:
+    # A body sent in chunks shows its length only once it is read.
+    g.cleanup.enter_context(budget.room_for(request.content_length or len(request.get_data())))
 
 
 def _add_security_headers(response: Response) -> Response:

@@ -9,7 +9,7 @@ from typing import Any
 from flask import Flask
 from waitress.channel import HTTPChannel
 from waitress.server import create_server
-from waitress.task import ErrorTask
+from waitress.task import ErrorTask, ThreadedTaskDispatcher
 
 from webcluster.settings import Settings, SettingsError
 from webcluster_api.access import is_loopback
@@ -43,13 +43,14 @@ def serve_in_threads(app: Flask, listener: socket.socket) -> Callable[[], None]:
     server: Any = create_server(
         app,
         sockets=[listener],
-        threads=HTTP_THREADS,
+        threads=0,
         connection_limit=_CONNECTIONS,
         asyncore_use_poll=True,
         max_request_body_size=app.config["MAX_CONTENT_LENGTH"] + 1,
         ident="webcluster",
     )
     server.channel_class = _Channel
+    server.task_dispatcher = _GrowingDispatcher()
     threading.Thread(target=server.run, name="http", daemon=True).start()
 
     def stop() -> None:
@@ -58,6 +59,20 @@ def serve_in_threads(app: Flask, listener: socket.socket) -> Callable[[], None]:
         server.task_dispatcher.shutdown(cancel_pending=False, timeout=2)
 
     return stop
+
+
+class _GrowingDispatcher(ThreadedTaskDispatcher):
+    """waitress would start every thread at once, and reserve gigabytes for stacks that are seldom needed."""
+
+    _growing = threading.Lock()
+
+    def add_task(self, task: Any) -> None:
+        super().add_task(task)
+        with self._growing:
+            with self.lock:
+                needed = min(self.active_count + len(self.queue), HTTP_THREADS)
+            if needed > len(self.threads):
+                self.set_thread_count(needed)
 
 
 class _ProblemTask(ErrorTask):

@@ -83,16 +83,16 @@ def greedy(suites: dict[str, list[Case]], encoder: Encoder) -> Table:
     pool += [Document(text=document.title) for document in pool]
     pool = list({(document.title, document.text): document for document in pool}.values())
     sizes = [
-        (100, 10, [(case.documents, case.query) for case in cases]),
-        (1_000, 20, [(pool[start : start + 1_000], None) for start in range(0, 5_000, 1_000)]),
-        (10_000, 30, [(pool[:10_000], None)]),
+        (10, [(case.documents, case.query) for case in cases]),
+        (20, [(pool[start : start + 1_000], None) for start in range(0, 5_000, 1_000)]),
+        (30, [(pool[:10_000], None)]),
     ]
     contenders: list[Callable[[Floats, int], Any]] = [
         lambda points, k: greedy_kmeans(Space(points, "euclidean"), Task(k)).groups,
         lambda points, k: KMeans(k, n_init=1, random_state=0).fit_predict(points),
         lambda points, k: KMeans(k, n_init=10, random_state=0).fit_predict(points),
     ]
-    for size, k, lists in sizes:
+    for k, lists in sizes:
         figures = []
         for documents, query in lists:
             corpus, features = featurise(documents, Parameters(query=query), encoder)
@@ -104,7 +104,7 @@ def greedy(suites: dict[str, list[Case]], encoder: Encoder) -> Table:
             f"{reached:,.2f} in {1000 * seconds:,.0f} ms" for reached, seconds in np.mean(figures, axis=0)
         ]
         wins = sum(ours[0] <= theirs[0] * (1 + 1e-6) for ours, _, theirs in figures)
-        yield [f"{size:,}", str(k), str(len(lists)), *cells, f"{wins} of {len(lists)}"]
+        yield [f"{len(lists[0][0]):,}", str(k), str(len(lists)), *cells, f"{wins} of {len(lists)}"]
 
 
 def senses(suites: dict[str, list[Case]], encoder: Encoder) -> Table:

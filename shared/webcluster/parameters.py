@@ -174,7 +174,7 @@ _ALGORITHMS: dict[AlgorithmName, _Algorithm] = {
     "em": _Algorithm(("max_iterations", "starts"), "euclidean", 20_000, 1_000_000),
     "dbscan": _Algorithm(("radius", "min_points"), max_documents=5_000),
 }
-# Word similarities work on the whole vocabulary, not on compact vectors.
+# For methods that work on the whole vocabulary, and not on compact vectors.
 _MAX_DOCUMENTS_BY_WORDS = 20_000
 _MAX_PAIRS_BY_WORDS = 2_000_000
 
@@ -188,7 +188,7 @@ def choose_method(parameters: Parameters, document_count: int) -> Method:
     method = Method(features, _implied_algorithm(parameters.algorithm, features, similarity), similarity)
     _check_combination(parameters, method)
     _check_options(parameters.options, method)
-    _check_size(method, document_count, parameters.k)
+    _check_size(parameters, method, document_count)
     return method
 
 
@@ -201,12 +201,23 @@ def can_smooth(method: Method) -> bool:
     )
 
 
-def max_clusters(method: Method, document_count: int) -> int:
+def max_clusters(method: Method, options: Options, document_count: int) -> int:
     """The largest k with which a job of this size still ends in reasonable time."""
     pairs = _ALGORITHMS[method.algorithm].max_pairs
-    if method.similarity in WORD_SIMILARITIES:
+    if _uncompacted_by(method, options):
         pairs = min(pairs, _MAX_PAIRS_BY_WORDS)
     return pairs // max(document_count, 1)
+
+
+def _uncompacted_by(method: Method, options: Options) -> tuple[str, str] | None:
+    """The field, and the choice in it, that makes a method work on the whole vocabulary."""
+    if method.similarity in WORD_SIMILARITIES:
+        return "similarity", method.similarity
+    if method.algorithm == "seeded-kmeans":
+        return "algorithm", method.algorithm
+    if options.binary:
+        return "options.binary", "a job on word sets"
+    return None if options.smoothing else ("options.smoothing", "a job without smoothing")
 
 
 def _has_query(parameters: Parameters) -> bool:
@@ -288,20 +299,20 @@ def _check_options(options: Options, method: Method) -> None:
         raise MethodError("options.min_document_share: it is above max_document_share; lower it")
 
 
-def _check_size(method: Method, document_count: int, k: int | None) -> None:
+def _check_size(parameters: Parameters, method: Method, document_count: int) -> None:
     limits: list[tuple[str, str, int]] = [
         ("algorithm", method.algorithm, _ALGORITHMS[method.algorithm].max_documents)
     ]
-    if method.similarity in WORD_SIMILARITIES:
-        limits.append(("similarity", method.similarity, _MAX_DOCUMENTS_BY_WORDS))
+    if cause := _uncompacted_by(method, parameters.options):
+        limits.append((*cause, _MAX_DOCUMENTS_BY_WORDS))
     for field, name, limit in limits:
         if document_count > limit:
             raise MethodError(
                 f"{field}: {name} takes at most {limit:,} documents and this job has {document_count:,}; "
-                "send fewer, or use kmeans with cosine"
+                "send fewer, or use plain kmeans with cosine"
             )
-    if k and k > (most := max_clusters(method, document_count)):
+    if parameters.k and parameters.k > (most := max_clusters(method, parameters.options, document_count)):
         raise MethodError(
             f"k: {method.algorithm} with {method.similarity} makes at most {most:,} clusters of "
-            f"{document_count:,} documents; lower k, or use kmeans with cosine"
+            f"{document_count:,} documents; lower k, or use plain kmeans with cosine"
         )

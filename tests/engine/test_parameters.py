@@ -58,6 +58,7 @@ def test_what_is_implied(fields, method):
         ({"options": {"min_document_share": 0.6, "max_document_share": 0.5}}, "options.min_document_share"),
         ({"algorithm": "agglomerative", "count": 5001}, "algorithm"),
         ({"similarity": "dice", "count": 20_001}, "similarity"),
+        ({"algorithm": "kmeans", "options": {"smoothing": False}, "count": 20_001}, "options.smoothing"),
         ({"algorithm": "greedy-kmeans", "count": 20_000, "k": 51}, "k"),
     ],
 )

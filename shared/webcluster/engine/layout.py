@@ -11,7 +11,7 @@ from webcluster.engine.types import UNCLUSTERED, Features, Floats, Integers
 
 Places = NDArray[np.complex128]  # x + iy
 
-_WORD_BUCKETS = 128
+_BUCKETS = 128
 _MAX_AXIS_CLUSTERS = 200  # the map's two axes are fitted to the largest clusters
 _FILL = 0.2  # the share of the map that discs would cover if none had to give way
 _GAP = 1.3  # centres stand this many times the sum of their radii apart
@@ -49,12 +49,16 @@ def map_positions(features: Features, groups: Integers) -> Floats:
 
 
 def _sketch(features: Features) -> Floats:
-    """Short dense vectors: words are hashed into buckets, with signs so that collisions cancel."""
+    """Short dense vectors: words and dimensions share a few buckets, with signs so that collisions cancel."""
     sparse = features.sparse
     hashes = (sparse.indices.astype(np.uint32) * np.uint32(2654435761)) >> 16
-    signed = np.where(hashes & _WORD_BUCKETS, sparse.data, -sparse.data)
-    words = csr_array((signed, hashes % _WORD_BUCKETS, sparse.indptr), (sparse.shape[0], _WORD_BUCKETS))
-    return np.hstack([features.dense, words.toarray()], dtype=np.float32)
+    signed = np.where(hashes & _BUCKETS, sparse.data, -sparse.data)
+    words = csr_array((signed, hashes % _BUCKETS, sparse.indptr), (sparse.shape[0], _BUCKETS))
+    sketch: Floats = words.toarray().astype(np.float32, copy=False)
+    for start in range(0, features.dense.shape[1], _BUCKETS):
+        part = features.dense[:, start : start + _BUCKETS]
+        sketch[:, : part.shape[1]] += part
+    return sketch
 
 
 def _flatten(centres: Reals, sizes: Integers) -> Places:

@@ -20,7 +20,6 @@ from webcluster.engine.types import UNCLUSTERED, Features, Floats, Integers, Par
 from webcluster.parameters import (
     SET_COEFFICIENTS,
     AlgorithmName,
-    Granularity,
     Method,
     Options,
     Parameters,
@@ -55,7 +54,7 @@ def run_method(features: Features, parameters: Parameters, method: Method) -> Pa
     usable = take(features, rows)
 
     space = _space(usable, method, parameters.options)
-    k = _count_distinct(usable, parameters.k or _chosen_k(usable, method, parameters.granularity))
+    k = _count_distinct(usable, parameters.k or _chosen_k(usable, method, parameters))
     # Smoothing a long list leaves nothing of a document that shares no word with its sample.
     if k <= len(left := np.flatnonzero(space.sizes > 0)) < len(rows):
         rows, space = rows[left], space.take(left)
@@ -92,8 +91,8 @@ def _space(features: Features, method: Method, options: Options) -> Space:
     return Space(points.toarray() if is_small else points, method.similarity, most_words)
 
 
-def _chosen_k(features: Features, method: Method, granularity: Granularity) -> int:
-    count = len(features.dense)
+def _chosen_k(features: Features, method: Method, parameters: Parameters) -> int:
+    count, granularity = len(features.dense), parameters.granularity
     if method.algorithm == "dbscan" or count == 1:
         return 1
     if features.kind == "position":
@@ -102,7 +101,7 @@ def _chosen_k(features: Features, method: Method, granularity: Granularity) -> i
         k = 1 + int(np.count_nonzero(gains > _PLANE_GAIN[granularity] * gains.sum()))
     else:
         k = choose_k(features, granularity)
-    return min(k, max_clusters(method, count))
+    return min(k, max_clusters(method, parameters.options, count))
 
 
 def _count_distinct(features: Features, limit: int) -> int:

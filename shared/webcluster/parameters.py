@@ -71,7 +71,12 @@ class Input(BaseModel):
     @classmethod
     def _drop_nulls(cls, given: Any) -> Any:
         if isinstance(given, dict):
-            return {name: value for name, value in given.items() if value is not None}
+            known = cls.model_fields
+            return {
+                name if name in known else ascii(name)[1:-1]: value  # escaped, so that a refusal can name it
+                for name, value in given.items()
+                if value is not None or name not in known
+            }
         return given
 
 

@@ -10,7 +10,8 @@ import pytest
 
 from tests.support.processes import eventually
 from tests.support.samples import TWO_TOPICS
-from tests.support.service import start_service
+from tests.support.servers import Redis, running
+from tests.support.service import start_production, start_service
 from tests.support.web import hang
 
 SOME = {"documents": TWO_TOPICS}
@@ -115,10 +116,10 @@ def test_large_requests_share_a_budget_and_small_ones_pass(tmp_path, web):
     with start_service(tmp_path, max_request_bytes=2**21) as service, ThreadPoolExecutor() as pool:
         large = {"documents": [{"url": web.add("/never", hang), "title": "x" * 1_500_000}]}
         held = [pool.submit(service.post, "/jobs?wait=60", large) for _ in range(2)]
-        running = eventually(lambda: len(jobs := service.get("/jobs").json()["jobs"]) == 2 and jobs)
+        accepted = eventually(lambda: len(jobs := service.get("/jobs").json()["jobs"]) == 2 and jobs)
         assert "large requests" in detail(service.post("/jobs", large), 429)
         service.submit(**SOME)
-        for job in running:
+        for job in accepted:
             service.post(f"/jobs/{job['id']}/cancel")
         assert [answer.result().status_code for answer in held] == [200, 200]
         service.submit(**large)
@@ -141,3 +142,12 @@ def test_bodies_past_a_limit_are_refused_under_a_cap_on_memory_and_time(tmp_path
             answer = service.post("/jobs", data=start + unit * (size // len(unit)))
             assert answer.status_code in (413, 422), answer.text
         service.run(**SOME)
+
+
+def test_a_body_sent_in_chunks_is_refused_rather_than_cut(tmp_path, postgres):
+    with (
+        running(Redis) as redis,
+        start_production(tmp_path, redis, postgres, 0, max_request_bytes=1000) as service,
+    ):
+        assert service.post("/jobs", data=iter([b"a.example\n"] * 50)).json()["progress"]["total"] == 50
+        assert "1,000 bytes" in detail(service.post("/jobs", data=iter([b"a.example\n"] * 150)), 413)

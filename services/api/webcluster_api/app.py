@@ -11,6 +11,7 @@ from webcluster.queue import Waker
 from webcluster.settings import Settings
 from webcluster.store.database import Database
 from webcluster_api.access import check_access
+from webcluster_api.bodies import body_size
 from webcluster_api.body_budget import BodyBudget
 from webcluster_api.problems import answer_errors
 from webcluster_api.routes import carrot2, follow_ups, jobs, operations, pages, results
@@ -54,8 +55,7 @@ def _name_job_in_logs() -> None:
 
 
 def _make_room_for_body(budget: BodyBudget) -> None:
-    # A body sent in chunks shows its length only once it is read.
-    g.cleanup.enter_context(budget.room_for(request.content_length or len(request.get_data())))
+    g.cleanup.enter_context(budget.room_for(body_size()))
 
 
 def _add_security_headers(response: Response) -> Response:

@@ -8,13 +8,23 @@ from flask import g, request
 
 from webcluster.inputs.entries import InputError, TooManyDocuments
 from webcluster.inputs.json_text import load_json
-from webcluster_api.problems import Refusal
+from webcluster_api.problems import Refusal, too_large
 
 _STARTS_AS_OBJECT = re.compile(rb"(?:\xef\xbb\xbf)?\s*\{")
 _ONE_OBJECT_A_LINE = re.compile(rb"[^\n]*\}\s*\n\s*\{")
 _SOURCES = {"urls", "documents", "results", "search"}
 # What a search engine's saved reply or a browser's bookmarks have at their top, and no job request does.
 _FILE_MARKS = {"hits", "response", "unresponsive_engines", "number_of_results", "roots", "children"}
+
+
+def body_size() -> int:
+    """Refuses a body past the limit; before reading it, if its length is given."""
+    limit = request.max_content_length or 0
+    # Werkzeug cuts a body that is sent in chunks off at the limit, without a word.
+    size = request.content_length or len(request.get_data()) + 1
+    if size > limit:
+        raise too_large(limit)
+    return size
 
 
 def json_body() -> Any:

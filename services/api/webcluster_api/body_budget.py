@@ -11,14 +11,13 @@ _SMALL = 2**20
 
 class BodyBudget:
     def __init__(self, largest_request: int) -> None:
-        self._largest = largest_request
         self._left = 2 * largest_request
         self._lock = threading.Lock()
 
     @contextmanager
     def room_for(self, size: int) -> Iterator[None]:
-        """Small requests always have room, and oversized ones are refused when they are read."""
-        taken = size if _SMALL < size <= self._largest else 0
+        """Small requests always have room."""
+        taken = size if size > _SMALL else 0
         with self._lock:
             if taken > self._left:
                 raise Refusal(

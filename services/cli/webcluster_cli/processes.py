@@ -7,6 +7,7 @@ import sys
 import threading
 from collections.abc import Callable
 from typing import NoReturn
+from urllib.parse import urlsplit
 
 import click
 from flask import Flask
@@ -24,11 +25,12 @@ def serve(host: str, port: int) -> None:
     with opened() as (settings, database):
         listener = servers.listen(settings, host, port)
         address = servers.address_of(listener)
+        told = _catch_stop_signals()
         stop = start_embedded(settings, database, listener, warm_up=True)
         key = ' -H "Authorization: Bearer $TOKEN"' if settings.api_keys else ""
         click.echo(f"webcluster is listening on {address}\nOpen that in a browser, or try:")
         click.echo(f"  curl -s {address}/static/example.json | curl -s{key} '{address}/jobs?wait=60' -d @-")
-        _run_until_told(stop)
+        _run_until(told, stop)
 
 
 def start_embedded(
@@ -71,15 +73,16 @@ def worker() -> None:
         _require_broker(settings)
         schema.require_current(database)
         running = Worker(settings, database)
+        told = _catch_stop_signals()
         running.start()
         running.warm_up()
         click.echo("webcluster worker is running")
-        _run_until_told(running.stop)
+        _run_until(told, running.stop)
 
 
 def check_worker() -> None:
     with opened() as (_, database), database.read() as connection:
-        if not any(name.startswith(f"{socket.gethostname()}-") for name in tasks.live_workers(connection)):
+        if socket.gethostname() not in (name.rpartition("-")[0] for name in tasks.live_workers(connection)):
             raise click.ClickException("no worker on this host is alive")
 
 
@@ -89,12 +92,24 @@ def _require_broker(settings: Settings) -> None:
             "the in-process broker can't join an API to separate workers: "
             "set WEBCLUSTER_BROKER_URL to a redis:// URL, or run `webcluster serve`"
         )
+    # Jobs run without the broker, so nothing else would stop for a mistake in its address.
+    try:
+        _ = urlsplit(settings.broker_url.get_secret_value()).port
+    except ValueError:
+        raise SettingsError(
+            "WEBCLUSTER_BROKER_URL: give redis://:PASSWORD@HOST:PORT/0, with the password percent-encoded"
+        ) from None
 
 
-def _run_until_told(stop: Callable[[], None]) -> NoReturn:
+def _catch_stop_signals() -> threading.Event:
+    """Call it before any work is claimed, or an early stop would count against that work as a crash."""
     told = threading.Event()
     for number in (signal.SIGTERM, signal.SIGINT):
         signal.signal(number, lambda *_: told.set())
+    return told
+
+
+def _run_until(told: threading.Event, stop: Callable[[], None]) -> NoReturn:
     # A signal that another thread receives does not interrupt an endless wait.
     while not told.wait(0.2):
         pass

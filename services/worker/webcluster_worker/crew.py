@@ -39,13 +39,8 @@ class Crew:
         self._taken: set[_Place] = set()
         self._changed = threading.Condition()
 
-    def work(self, lane: Lane) -> None:
-        """Works the lane in this thread, if it has a free place."""
-        if place := self._take_place(lane):
-            self._drain(place)
-
     def wake(self, lane: Lane, times: int = 1) -> None:
-        """Works the lane in new threads."""
+        """Works the lane in new threads, as far as it has free places."""
         for _ in range(times):
             if (place := self._take_place(lane)) is None:
                 return

@@ -15,7 +15,7 @@ from webcluster.settings import Settings
 from webcluster.store import tasks
 from webcluster.store.database import UNAVAILABLE, Database
 from webcluster.store.tasks import LeaseLost
-from webcluster_worker.crew import PLACES, Crew
+from webcluster_worker.crew import Crew
 from webcluster_worker.reading import Reader
 from webcluster_worker.steps.context import Tools
 from webcluster_worker.steps.run import run_task
@@ -31,7 +31,7 @@ class Worker:
         self._database = database
         stopping = threading.Event()
         self._crew = Crew(settings, database, lambda lease: run_task(self._tools, lease), stopping)
-        self._sweep = Sweep(settings, database, self._crew, stopping)
+        self._sweep = Sweep(settings, database, self._crew)
         self.waker: Waker = self._crew if settings.in_process_broker else BrokerWaker(settings)
         self._tools: Tools = Tools(
             settings=settings,
@@ -64,6 +64,7 @@ class Worker:
         """Hands unfinished work back, so that it resumes at once and does not count as a crash."""
         self._tools.stopping.set()
         self._crew.wait_until_idle(_SECONDS_TO_FINISH)
+        self._sweep.stop()
         with suppress(*UNAVAILABLE):
             for lease in self._crew.leases():
                 lease.lost = True
@@ -76,14 +77,13 @@ class Worker:
 
     def _consume(self, app: Any) -> None:
         def wake(lane: Lane) -> None:
-            self._crew.work(lane)
+            self._crew.wake(lane)
 
         app.task(name=WAKE_TASK)(wake)
-        # Threads, not forks: they share one model, and the heavy work runs outside the interpreter's lock.
+        # The task returns at once. The crew's threads do the work, and share one model.
         app.WorkController(
             hostname=self._sweep.worker_id,
-            pool_cls="threads",
-            concurrency=sum(PLACES.values()) + 1,
+            pool_cls="solo",
             without_gossip=True,
             without_mingle=True,
             without_heartbeat=True,

@@ -4,17 +4,34 @@ import time
 import uuid
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
-from typing import Literal
+from typing import Any, Literal
 
-from sqlalchemy import Connection, bindparam, delete, func, insert, select, update
+from sqlalchemy import Connection, Double, bindparam, delete, func, insert, select, text, update
+from sqlalchemy.ext.compiler import compiles
+from sqlalchemy.sql.functions import FunctionElement
 
 from webcluster.queue import Lane
 from webcluster.store import jobs as job_store
-from webcluster.store.database import Record
+from webcluster.store.database import APPLICATION_NAME, Record
 from webcluster.store.tables import jobs, tasks, workers
 
 Step = Literal["start", "read", "cluster"]
 MAX_CRASHES = 3
+
+
+class _Now(FunctionElement[float]):
+    """The database's clock. By their own, a machine that runs fast would take every other worker for dead."""
+
+    type = Double()
+    inherit_cache = True
+
+
+@compiles(_Now)
+def _now_in_sql(_: _Now, compiler: Any, **__: Any) -> str:
+    if compiler.dialect.name == "sqlite":
+        return "((julianday('now') - julianday('1970-01-01')) * 86400)"
+    return "date_part('epoch', clock_timestamp())"
+
 
 _waiting, _running = tasks.alias("waiting"), tasks.alias("running")
 _load = (
@@ -32,8 +49,13 @@ _next = (
     .limit(1)
     .with_for_update(skip_locked=True, of=_waiting)
 )
-_CLAIM = update(tasks).where(tasks.c.id == _next.scalar_subquery()).returning(tasks)
-# Never waits for the job's lock while holding the task's; whoever holds it is ending the job anyway.
+_CLAIM = (
+    update(tasks)
+    .where(tasks.c.id == _next.scalar_subquery())
+    .values(lease=bindparam("new_lease"), leased_until=_Now() + bindparam("seconds", type_=Double))
+    .returning(tasks)
+)
+# Never waits for the job's lock while holding the task's: everyone else takes them in the other order.
 _queued = jobs.alias("queued")
 _MARK_RUNNING = update(jobs).where(
     jobs.c.id.in_(
@@ -48,7 +70,14 @@ _BACKLOG = (
     .where(tasks.c.lease.is_(None))
     .group_by(tasks.c.lane)
 )
-_LAPSED = select(tasks).where(tasks.c.leased_until < bindparam("now"))
+_LAPSED = select(tasks).where(tasks.c.leased_until < _Now())
+# idle_in_transaction_session_timeout would miss a client that stops in the middle of a pipelined batch.
+_END_SILENT = text(
+    "SELECT pg_terminate_backend(pid) FROM pg_stat_activity "
+    "WHERE datname = current_database() AND usename = current_user AND application_name = :name "
+    "AND backend_xid IS NOT NULL AND wait_event_type = 'Client' "
+    "AND state_change < clock_timestamp() - make_interval(secs => :seconds)"
+)
 
 
 class LeaseLost(Exception):
@@ -61,6 +90,7 @@ class Task:
     job_id: str
     step: Step
     piece: int | None
+    lane: Lane
     lease: str
 
 
@@ -84,16 +114,19 @@ def add(
 
 
 def claim(connection: Connection, lane: Lane, lease_seconds: float) -> Task | None:
-    now = time.time()
     row = connection.execute(
-        _CLAIM, {"from_lane": lane, "lease": uuid.uuid4().hex, "leased_until": now + lease_seconds}
+        _CLAIM, {"from_lane": lane, "new_lease": uuid.uuid4().hex, "seconds": lease_seconds}
     ).first()
     if row is None:
         return None
-    connection.execute(
-        _MARK_RUNNING, {"job": row.job_id, "status": "running", "stage": "reading", "started_at": now}
-    )
-    return Task(row.id, row.job_id, row.step, row.piece, row.lease)
+    task = Task(row.id, row.job_id, row.step, row.piece, row.lane, row.lease)
+    started = {"job": row.job_id, "status": "running", "stage": "reading", "started_at": time.time()}
+    if not connection.execute(_MARK_RUNNING, started).rowcount:
+        job = job_store.find(connection, row.job_id)
+        if job is None or job.status == "queued":  # locked by someone else, who may yet roll back
+            hand_back(connection, task)
+            return None
+    return task
 
 
 def hold(connection: Connection, task: Task) -> Record:
@@ -111,7 +144,7 @@ def still_held(connection: Connection, leases: Collection[str]) -> set[str]:
 def renew(connection: Connection, leases: Collection[str], lease_seconds: float) -> None:
     unlocked = select(_running.c.id).where(_running.c.lease.in_(leases)).with_for_update(skip_locked=True)
     connection.execute(
-        update(tasks).where(tasks.c.id.in_(unlocked)).values(leased_until=time.time() + lease_seconds)
+        update(tasks).where(tasks.c.id.in_(unlocked)).values(leased_until=_Now() + lease_seconds)
     )
 
 
@@ -139,7 +172,7 @@ def count_running(connection: Connection) -> int:
 
 
 def lapsed(connection: Connection) -> Sequence[Record]:
-    return connection.execute(_LAPSED, {"now": time.time()}).all()
+    return connection.execute(_LAPSED).all()
 
 
 def recover(connection: Connection, task: Record) -> bool:
@@ -148,7 +181,7 @@ def recover(connection: Connection, task: Record) -> bool:
     crashes = task.crashes + 1
     recovered = connection.execute(
         update(tasks)
-        .where(tasks.c.lease == task.lease, tasks.c.leased_until < time.time())
+        .where(tasks.c.lease == task.lease, tasks.c.leased_until < _Now())
         .values(
             lease=None,
             leased_until=None,
@@ -165,11 +198,15 @@ def recover(connection: Connection, task: Record) -> bool:
     return bool(recovered)
 
 
+def end_silent_transactions(connection: Connection, seconds: float) -> int:
+    """Frees the locks of processes that froze or vanished in mid-transaction. PostgreSQL only."""
+    return len(connection.execute(_END_SILENT, {"name": APPLICATION_NAME, "seconds": seconds}).all())
+
+
 def report_alive(connection: Connection, worker_id: str, seconds: float) -> None:
-    now = time.time()
-    stale = select(workers.c.id).where((workers.c.id == worker_id) | (workers.c.alive_until < now))
+    stale = select(workers.c.id).where((workers.c.id == worker_id) | (workers.c.alive_until < _Now()))
     connection.execute(delete(workers).where(workers.c.id.in_(stale.with_for_update(skip_locked=True))))
-    connection.execute(insert(workers), {"id": worker_id, "alive_until": now + seconds})
+    connection.execute(insert(workers).values(id=worker_id, alive_until=_Now() + seconds))
 
 
 def report_gone(connection: Connection, worker_id: str) -> None:
@@ -177,4 +214,4 @@ def report_gone(connection: Connection, worker_id: str) -> None:
 
 
 def live_workers(connection: Connection) -> list[str]:
-    return list(connection.scalars(select(workers.c.id).where(workers.c.alive_until > time.time())))
+    return list(connection.scalars(select(workers.c.id).where(workers.c.alive_until > _Now())))

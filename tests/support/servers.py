@@ -21,6 +21,18 @@ def program(name, *folders):
     return found or pytest.skip(f"{name} is not installed")
 
 
+def postgres_program(name):
+    return program(name, *sorted(Path("/usr/lib/postgresql").glob("*/bin"), reverse=True))
+
+
+def as_postgres_owner(folder):
+    """Popen's options for running PostgreSQL in `folder`: it refuses to run as root."""
+    if os.geteuid() != 0:
+        return {}
+    shutil.chown(folder, "nobody")
+    return {"user": "nobody", "cwd": folder}
+
+
 class Redis(Process):
     """Keeps nothing on disk, so it restarts empty."""
 
@@ -47,27 +59,11 @@ class Redis(Process):
 
 class Postgres(Process):
     def __init__(self, folder):
-        debian = sorted(Path("/usr/lib/postgresql").glob("*/bin"), reverse=True)
-        # PostgreSQL refuses to run as root.
-        user = {"user": "nobody", "cwd": folder} if os.geteuid() == 0 else {}
-        if user:
-            shutil.chown(folder, "nobody")
-        data = folder / "data"
-        initdb = [
-            program("initdb", *debian),
-            "-D",
-            data,
-            "-U",
-            "postgres",
-            "-A",
-            "trust",
-            "-E",
-            "UTF8",
-            "--no-sync",
-        ]
-        subprocess.run([*initdb, "--no-locale"], check=True, capture_output=True, **user)
+        user, data = as_postgres_owner(folder), folder / "data"
+        initdb = [postgres_program("initdb"), "-D", data, "-U", "postgres", "-A", "trust", "-E", "UTF8"]
+        subprocess.run([*initdb, "--no-sync", "--no-locale"], check=True, capture_output=True, **user)
         self.port = free_port()
-        command = [program("postgres", *debian), "-D", data, "-h", "127.0.0.1", "-p", self.port, "-k", folder]
+        command = [postgres_program("postgres"), "-D", data, "-h", "127.0.0.1", "-p", self.port, "-k", folder]
         super().__init__([*command, "-N", 300], folder / "postgres.log", self._answers, **user)
 
     def url(self, database="postgres"):

@@ -1,0 +1,74 @@
+"""The production deployment, with each part in the test's hands."""
+
+import signal
+
+import psycopg
+import redis
+from prometheus_client.parser import text_string_to_metric_families
+
+from tests.support.processes import eventually
+from tests.support.service import Service
+
+# A worker never takes over its own leases, so a short one is safe wherever only one worker is awake.
+SHORT_LEASE, LONG_LEASE = 3, 120
+QUEUE = "webcluster"
+# Held pages must not time out. No model is loaded, so that workers start sooner.
+SETTINGS = {"url_timeout": 300, "webhook_backoff": 0.3, "model": "./no-model"}
+
+
+def metrics_of(api):
+    """Each sample's value, by its name followed by its labels' values."""
+    return {
+        " ".join([sample.name.removeprefix("webcluster_"), *sample.labels.values()]): sample.value
+        for family in text_string_to_metric_families(api.get("/metrics").text)
+        for sample in family.samples
+    }
+
+
+class Stack(Service):
+    def __init__(self, folder, broker, postgres):
+        super().__init__(
+            folder, {"broker_url": broker.url, "database_url": postgres.new_database(), **SETTINGS}
+        )
+        self.redis, self.postgres = broker, postgres
+        self.server = self.process("api", "--port", self.port, ready=lambda: self.answers("/healthz"))
+
+    def start_worker(self, lease=LONG_LEASE):
+        self.settings["lease_seconds"] = lease
+        worker = self.process("worker", ready=lambda: "worker is running" in worker.output)
+        self.workers.append(worker)
+        return worker.start()
+
+    def connect(self, **options):
+        return psycopg.connect(self.settings["database_url"], **options)
+
+    def sql(self, statement, *parameters):
+        with self.connect(autocommit=True) as connection:
+            cursor = connection.execute(statement, parameters)
+            return cursor.fetchall() if cursor.description else None
+
+    def metric(self, name):
+        return metrics_of(self).get(name, 0)
+
+    def wait_until_messages_are_taken(self):
+        with redis.Redis.from_url(self.redis.url) as client:
+            eventually(lambda: not client.exists(QUEUE, "unacked"), what="the taking of every message")
+
+    def reset(self):
+        """No workers, no jobs, nothing counted, and every server up."""
+        while self.workers:
+            self.workers.pop().close()
+        for server in (self.redis, self.postgres, self.server):
+            if server.child.poll() is not None:
+                server.start()
+        with redis.Redis.from_url(self.redis.url) as client:
+            client.flushall()
+        self.sql("DELETE FROM jobs; DELETE FROM deliveries; DELETE FROM workers; DELETE FROM counters")
+
+
+def freeze(process):
+    process.child.send_signal(signal.SIGSTOP)
+
+
+def thaw(process):
+    process.child.send_signal(signal.SIGCONT)

@@ -1,0 +1,35 @@
+// The first screen: a form for a new job, the example and the latest jobs.
+
+import * as api from "../api.js";
+import { h, icon } from "../dom.js";
+import { actionButton } from "../feedback.js";
+import { jobLink } from "../format.js";
+import { jobList } from "./history.js";
+import { jobForm } from "./job-form.js";
+import { heading } from "./states.js";
+
+const RECENT_JOBS = 5;
+
+export async function homeView({ show, signal }) {
+  const [backends, { jobs }] = await Promise.all([api.backends(signal), api.jobs(0, RECENT_JOBS, signal)]);
+  const tryExample = async () => (location.hash = jobLink((await api.submitExample(signal)).id));
+  show(
+    null,
+    h(
+      "div.narrow.stack",
+      {},
+      h(
+        "div.hero",
+        {},
+        heading("Sort web pages into topics"),
+        h("p", {}, "Give it links or a search. It reads the pages, groups them by subject and names each group."),
+        actionButton(".soft", tryExample, "Try the example", icon("arrow")),
+      ),
+      jobForm(backends, signal),
+      jobs.length > 0 && [
+        h("div.section-head", {}, h("h2", {}, "Recent jobs"), h("a", { href: "#/jobs" }, "All jobs")),
+        jobList(jobs),
+      ],
+    ),
+  );
+}

@@ -1,0 +1,26 @@
+// What stands in for a view that is loading, missing or broken.
+
+import { h, icon } from "../dom.js";
+
+export const heading = (...content) => h("h1", { tabindex: -1 }, content);
+
+export const loading = (text = "Loading…") => h("p.loading", { role: "status" }, text);
+
+export const empty = (title, text, action) =>
+  h("div.empty", {}, h("p.empty-title", {}, title), h("p.muted", {}, text), action);
+
+const message = (symbol, title, text, action) =>
+  h("div.narrow.card.empty", {}, icon(symbol), heading(title), h("p.muted", {}, text), action);
+
+export const notFound = () =>
+  message(
+    "search",
+    "Nothing here",
+    "The link may be incomplete, or its job was deleted, has expired or belongs to another key.",
+    h("a.button.primary", { href: "#/jobs" }, "See your jobs"),
+  );
+
+export const tryAgain = (error, again) =>
+  h("button.button", { type: "button", onclick: () => again() }, error.status === 401 ? "Enter key" : "Try again");
+
+export const failure = (error, again) => message("warning", "This could not be shown", error.message, tryAgain(error, again));

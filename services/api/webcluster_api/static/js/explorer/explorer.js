@@ -54,7 +54,7 @@ export function explorer(job, documents, groupKey, actions, signal) {
     "div.explorer",
     {},
     clusters.element,
-    h("div.pictures", {}, picture("Sizes", "Area is documents", sizes.element), picture("Map", "Near means alike", map.element)),
+    h("div.pictures", {}, picture("Sizes", "By number of documents", sizes.element), picture("Map", "Similar documents lie close", map.element)),
     results.element,
   );
 }

@@ -12,15 +12,16 @@ const LABEL_LENGTH = 24;
 const LABEL_HEIGHT = 16;
 
 const isPlaced = (doc) => doc.x !== null;
-const median = (values) => Float64Array.from(values).sort()[values.length >> 1];
+const quantile = (values, share) => Float64Array.from(values).sort()[Math.floor(values.length * share)];
 const shorten = (text) => ([...text].length > LABEL_LENGTH ? `${[...text].slice(0, LABEL_LENGTH - 1).join("")}…` : text);
 
 export function documentMap(groups, onChoose, signal) {
   const documents = groups.flatMap((group) => group.documents).filter(isPlaced);
   const radius = Math.min(5.5, Math.max(1.3, 45 / Math.sqrt(documents.length)));
-  const centres = groups.filter(isCluster).map((group) => {
+  // A label stands above its cluster, so that it hides few dots.
+  const anchors = groups.filter(isCluster).map((group) => {
     const placed = group.documents.filter(isPlaced);
-    return { group, x: median(placed.map((doc) => doc.x)), y: median(placed.map((doc) => doc.y)) };
+    return { group, x: quantile(placed.map((doc) => doc.x), 0.5), y: quantile(placed.map((doc) => doc.y), 0.1) };
   });
   const description = `Map of ${count(documents.length, "document")}, coloured by cluster. The list of documents has the same ones.`;
   const canvas = h("canvas", { role: "img", "aria-label": description });
@@ -61,11 +62,11 @@ export function documentMap(groups, onChoose, signal) {
     });
     const litGroups = lit && new Set(lit.map(groupOf));
     const drawn = [];
-    for (const centre of centres.filter(({ group }) => litGroups?.has(group) ?? true).slice(0, MAX_LABELS)) {
-      const text = shorten(centre.group.label);
+    for (const anchor of anchors.filter(({ group }) => litGroups?.has(group) ?? true).slice(0, MAX_LABELS)) {
+      const text = shorten(anchor.group.label);
       const half = context.measureText(text).width / 2 + 4;
-      const x = Math.min(Math.max(left(centre), half), width - half);
-      const y = top(centre) - LABEL_HEIGHT;
+      const x = Math.min(Math.max(left(anchor), half), width - half);
+      const y = top(anchor) - LABEL_HEIGHT;
       if (drawn.some((other) => Math.abs(other.x - x) < other.half + half && Math.abs(other.y - y) < LABEL_HEIGHT)) continue;
       drawn.push({ x, y, half });
       context.strokeText(text, x, y);

@@ -1,0 +1,69 @@
+"""Chromium. Every test also fails on a script error, a policy violation or an outside request."""
+
+import json
+from importlib.resources import files
+from urllib.parse import urlsplit
+
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+from tests.support.servers import program
+
+OFFLINE = [
+    "--disable-gpu",
+    "--disable-quic",
+    "--no-first-run",
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--disable-sync",
+    "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
+]
+expect.set_options(timeout=30_000)
+
+
+@pytest.fixture(scope="module")
+def browser():
+    chromium = program("chromium")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=chromium, args=OFFLINE)
+
+
+@pytest.fixture
+def visit(browser, service):
+    """Opens a path of the service in a new profile; other keywords are Playwright's context options."""
+    contexts, faults = [], []
+
+    def open_page(path="/", at=service, **options):
+        def check_request(request):
+            if urlsplit(request.url).scheme not in ("data", "blob") and not request.url.startswith(at.url):
+                faults.append(f"outside request: {request.url}")
+
+        def check_message(message):
+            # Chromium logs every 4xx answer, and some tests ask for those.
+            if message.type == "error" and "Failed to load resource" not in message.text:
+                faults.append(message.text)
+
+        contexts.append(browser.new_context(**{"viewport": {"width": 1400, "height": 900}, **options}))
+        page = contexts[-1].new_page()
+        page.on("request", check_request)
+        page.on("console", check_message)
+        page.on("pageerror", faults.append)
+        page.goto(at.url + path)
+        return page
+
+    yield open_page
+    for context in contexts:
+        context.close()
+    assert faults == []
+
+
+@pytest.fixture(scope="session")
+def example():
+    """The bundled example as a request that needs no model and gives a known number of clusters."""
+    request = json.loads((files("webcluster_api") / "static/example.json").read_text())
+    return request | {"features": "lexical", "k": 4}
+
+
+@pytest.fixture
+def job(service, example):
+    return service.run(**example)

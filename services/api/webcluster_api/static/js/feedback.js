@@ -36,7 +36,11 @@ export async function whileBusy(button, work, onError = showError) {
 
 /** A button that is busy until `work` ends, and shows its failure. */
 export function actionButton(classes, work, ...content) {
-  const button = h(`button.button${classes}`, { type: "button", onclick: () => whileBusy(button, work) }, content);
+  const button = h(
+    `button.button${classes}`,
+    { type: "button", onclick: () => whileBusy(button, work) },
+    content,
+  );
   return button;
 }
 

@@ -1,6 +1,6 @@
 // Previous and Next for a long list, which is how the page stays small whatever the job's size.
 
-import { fill, h } from "./dom.js";
+import { h } from "./dom.js";
 import { number } from "./format.js";
 
 /** Null when everything fits on one page. `go` gets the new offset. */
@@ -8,10 +8,15 @@ export function pager({ offset, size, total }, go) {
   if (total <= size) return null;
   const step = (label, to) =>
     h("button.button", { type: "button", disabled: to < 0 || to >= total, onclick: () => go(to) }, label);
-  return fill(
-    h("nav.pager", { "aria-label": "Pages" }),
+  return h(
+    "nav.pager",
+    { "aria-label": "Pages" },
     step("Previous", offset - size),
-    h("span.muted", {}, `${number(offset + 1)}–${number(Math.min(offset + size, total))} of ${number(total)}`),
+    h(
+      "span.muted",
+      {},
+      `${number(offset + 1)}–${number(Math.min(offset + size, total))} of ${number(total)}`,
+    ),
     step("Next", offset + size),
   );
 }

@@ -45,7 +45,12 @@ function gatherBar(ticked, gather) {
   const button = actionButton(".primary", start, icon("gather"), "Gather");
   function update() {
     button.disabled = ![...ticked].some(isCluster);
-    fill(hint, button.disabled ? "Tick clusters to sort them further." : `${count(sizeOf([...ticked]), "document")} ticked`);
+    fill(
+      hint,
+      button.disabled
+        ? "Tick clusters to sort them further."
+        : `${count(sizeOf([...ticked]), "document")} ticked`,
+    );
   }
   update();
   return { element: h("div.gather", {}, hint, button), update };
@@ -63,7 +68,11 @@ export function clusterPanel(groups, { choose, skip, gather, regroup }) {
       else ticked.delete(group);
       bar.update();
     };
-    return h("label.tick", {}, h("input", { type: "checkbox", "aria-label": `Tick ${group.label}`, onchange }));
+    return h(
+      "label.tick",
+      {},
+      h("input", { type: "checkbox", "aria-label": `Tick ${group.label}`, onchange }),
+    );
   }
 
   function row(group, label, size, about, lead) {
@@ -95,7 +104,12 @@ export function clusterPanel(groups, { choose, skip, gather, regroup }) {
     h(
       "section.card.cluster-card",
       { "aria-label": "Clusters" },
-      h("div.card-head", {}, h("h2", {}, "Clusters"), h("button.skip", { type: "button", onclick: skip }, "Skip to documents")),
+      h(
+        "div.card-head",
+        {},
+        h("h2", {}, "Clusters"),
+        h("button.skip", { type: "button", onclick: skip }, "Skip to documents"),
+      ),
       list,
       hasClusters && bar.element,
     ),
@@ -106,7 +120,10 @@ export function clusterPanel(groups, { choose, skip, gather, regroup }) {
     for (const [group, button] of buttons) button.ariaCurrent = group === chosen ? "true" : null;
     // The list's own scrolling only: scrollIntoView would move the whole page too.
     const { offsetTop, offsetHeight } = buttons.get(chosen).parentElement;
-    list.scrollTop = Math.min(offsetTop, Math.max(list.scrollTop, offsetTop + offsetHeight - list.clientHeight));
+    list.scrollTop = Math.min(
+      offsetTop,
+      Math.max(list.scrollTop, offsetTop + offsetHeight - list.clientHeight),
+    );
   }
 
   return { element, highlight };

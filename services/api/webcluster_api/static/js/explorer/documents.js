@@ -23,19 +23,30 @@ export function documentRow(doc, { onPoint, isLabelled } = {}) {
   const group = groupOf(doc);
   const url = webAddress(doc.url);
   const title = url
-    ? h("a.title", { href: url.href, target: "_blank", rel: "noopener noreferrer", dir: "auto" }, documentName(doc))
+    ? h(
+        "a.title",
+        { href: url.href, target: "_blank", rel: "noopener noreferrer", dir: "auto" },
+        documentName(doc),
+      )
     : h("span.title", { dir: "auto" }, documentName(doc));
   const point = onPoint && (() => onPoint(doc));
   const unpoint = onPoint && (() => onPoint(null));
   return h(
     "li.document",
-    { "--colour": group?.colour, onpointerenter: point, onfocusin: point, onpointerleave: unpoint, onfocusout: unpoint },
+    {
+      "--colour": group?.colour,
+      onpointerenter: point,
+      onfocusin: point,
+      onpointerleave: unpoint,
+      onfocusout: unpoint,
+    },
     h("div.document-head", {}, title, doc.cluster !== null && doc.score !== null && fit(doc.score)),
     h(
       "div.document-meta",
       {},
       isLabelled && h("bdi.tag.coloured", {}, group.label),
-      doc.duplicate_of !== null && h("span.tag", { title: `A copy of document ${doc.duplicate_of + 1}` }, "Duplicate"),
+      doc.duplicate_of !== null &&
+        h("span.tag", { title: `A copy of document ${doc.duplicate_of + 1}` }, "Duplicate"),
       doc.title && doc.url && h("bdi.address", {}, doc.url.replace(/^https?:\/\//, "")),
     ),
     doc.snippet && h("p.snippet", { dir: "auto" }, doc.snippet),
@@ -50,7 +61,11 @@ export function paged(element, items, size, render, offset = 0) {
     element.focus({ preventScroll: true });
     element.parentElement.scrollIntoView();
   }
-  fill(element, render(items.slice(offset, offset + size)), pager({ offset, size, total: items.length }, turn));
+  fill(
+    element,
+    render(items.slice(offset, offset + size)),
+    pager({ offset, size, total: items.length }, turn),
+  );
 }
 
 export function documentList(onPoint) {
@@ -59,7 +74,12 @@ export function documentList(onPoint) {
   /** Opens at the page that holds `target`, if there is one, and marks its row. */
   function show(documents, { isLabelled, target } = {}) {
     const at = Math.max(documents.indexOf(target), 0);
-    const render = (page) => h("ol", {}, page.map((doc) => documentRow(doc, { onPoint, isLabelled })));
+    const render = (page) =>
+      h(
+        "ol",
+        {},
+        page.map((doc) => documentRow(doc, { onPoint, isLabelled })),
+      );
     paged(element, documents, PAGE_SIZE, render, at - (at % PAGE_SIZE));
     if (!target) return;
     const row = element.querySelectorAll(".document")[at % PAGE_SIZE];

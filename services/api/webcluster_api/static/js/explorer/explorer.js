@@ -10,7 +10,12 @@ import { resultPanel } from "./results.js";
 import { treemap } from "./treemap.js";
 
 const picture = (title, hint, element) =>
-  h("section.card.picture", { "aria-label": title }, h("div.card-head", {}, h("h2", {}, title), h("span.muted", {}, hint)), element);
+  h(
+    "section.card.picture",
+    { "aria-label": title },
+    h("div.card-head", {}, h("h2", {}, title), h("span.muted", {}, hint)),
+    element,
+  );
 
 export function explorer(job, documents, groupKey, actions, signal) {
   const groups = groupsOf(job, documents);
@@ -54,7 +59,12 @@ export function explorer(job, documents, groupKey, actions, signal) {
     "div.explorer",
     {},
     clusters.element,
-    h("div.pictures", {}, picture("Sizes", "By number of documents", sizes.element), picture("Map", "Similar documents lie close", map.element)),
+    h(
+      "div.pictures",
+      {},
+      picture("Sizes", "By number of documents", sizes.element),
+      picture("Map", "Similar documents lie close", map.element),
+    ),
     results.element,
   );
 }

@@ -7,21 +7,34 @@ import { groupOf, isCluster } from "./groups.js";
 
 const MARGIN = 24;
 const REACH = 16; // how far from a dot the pointer may be, in pixels
+const CROWDED = 500;
 const MAX_LABELS = 16;
 const LABEL_LENGTH = 24;
 const LABEL_HEIGHT = 16;
 
 const isPlaced = (doc) => doc.x !== null;
 const quantile = (values, share) => Float64Array.from(values).sort()[Math.floor(values.length * share)];
-const shorten = (text) => ([...text].length > LABEL_LENGTH ? `${[...text].slice(0, LABEL_LENGTH - 1).join("")}…` : text);
+const shorten = (text) =>
+  [...text].length > LABEL_LENGTH ? `${[...text].slice(0, LABEL_LENGTH - 1).join("")}…` : text;
 
 export function documentMap(groups, onChoose, signal) {
   const documents = groups.flatMap((group) => group.documents).filter(isPlaced);
   const radius = Math.min(5.5, Math.max(1.3, 45 / Math.sqrt(documents.length)));
-  // A label stands above its cluster, so that it hides few dots.
+  // A label stands above its cluster, where it hides no dot; on a crowded map that place is a neighbour's.
+  const [share, lift] = documents.length > CROWDED ? [0.5, 0] : [0.1, LABEL_HEIGHT];
   const anchors = groups.filter(isCluster).map((group) => {
     const placed = group.documents.filter(isPlaced);
-    return { group, x: quantile(placed.map((doc) => doc.x), 0.5), y: quantile(placed.map((doc) => doc.y), 0.1) };
+    return {
+      group,
+      x: quantile(
+        placed.map((doc) => doc.x),
+        0.5,
+      ),
+      y: quantile(
+        placed.map((doc) => doc.y),
+        share,
+      ),
+    };
   });
   const description = `Map of ${count(documents.length, "document")}, coloured by cluster. The list of documents has the same ones.`;
   const canvas = h("canvas", { role: "img", "aria-label": description });
@@ -66,8 +79,13 @@ export function documentMap(groups, onChoose, signal) {
       const text = shorten(anchor.group.label);
       const half = context.measureText(text).width / 2 + 4;
       const x = Math.min(Math.max(left(anchor), half), width - half);
-      const y = top(anchor) - LABEL_HEIGHT;
-      if (drawn.some((other) => Math.abs(other.x - x) < other.half + half && Math.abs(other.y - y) < LABEL_HEIGHT)) continue;
+      const y = top(anchor) - lift;
+      if (
+        drawn.some(
+          (other) => Math.abs(other.x - x) < other.half + half && Math.abs(other.y - y) < LABEL_HEIGHT,
+        )
+      )
+        continue;
       drawn.push({ x, y, half });
       context.strokeText(text, x, y);
       context.fillText(text, x, y);
@@ -107,7 +125,11 @@ export function documentMap(groups, onChoose, signal) {
     if (!doc) return;
     tip.classList.toggle("high", doc.y > 0.5);
     const group = groupOf(doc);
-    fill(tip, h("bdi", {}, documentName(doc)), h("bdi.dotted.muted", { "--colour": group.colour }, group.label));
+    fill(
+      tip,
+      h("bdi", {}, documentName(doc)),
+      h("bdi.dotted.muted", { "--colour": group.colour }, group.label),
+    );
   }
 
   canvas.addEventListener("pointermove", (event) => hover(nearest(event)));

@@ -24,7 +24,13 @@ export function resultPanel(groups, { choose, onFilter, onPoint, retry }) {
   const element = h(
     "section.card.results",
     { "aria-label": "Documents" },
-    h("div.results-head", {}, h("div.results-title", {}, title, tally), h("div.filter", {}, icon("search"), input), about),
+    h(
+      "div.results-head",
+      {},
+      h("div.results-title", {}, title, tally),
+      h("div.filter", {}, icon("search"), input),
+      about,
+    ),
     list.element,
   );
   const focus = () => title.focus();
@@ -46,14 +52,21 @@ export function resultPanel(groups, { choose, onFilter, onPoint, retry }) {
       "div.preview",
       { "--colour": group.colour },
       h("div.preview-head", {}, h("h3.dotted", {}, h("bdi", {}, group.label)), more),
-      h("ol", {}, group.documents.slice(0, PREVIEWED).map((doc) => documentRow(doc, { onPoint }))),
+      h(
+        "ol",
+        {},
+        group.documents.slice(0, PREVIEWED).map((doc) => documentRow(doc, { onPoint })),
+      ),
     );
   }
 
   function show(group, documents, filter, target) {
     if (input.value !== filter) input.value = filter;
     onPoint(null);
-    fill(title, h(group ? "bdi.dotted" : "span", { "--colour": group?.colour }, group?.label ?? "All documents"));
+    fill(
+      title,
+      h(group ? "bdi.dotted" : "span", { "--colour": group?.colour }, group?.label ?? "All documents"),
+    );
     fill(tally, filter ? `${number(documents.length)} found` : count(documents.length, "document"));
     fill(
       about,
@@ -61,7 +74,10 @@ export function resultPanel(groups, { choose, onFilter, onPoint, retry }) {
       group && !wasRead(group) && actionButton("", retry, icon("again"), "Retry skipped"),
     );
     if (!documents.length) {
-      fill(list.element, empty("No document matches", "The filter looks at titles, addresses and opening words."));
+      fill(
+        list.element,
+        empty("No document matches", "The filter looks at titles, addresses and opening words."),
+      );
     } else if (group || filter.trim() || groups.length === 1) {
       list.show(documents, { isLabelled: !group, target });
     } else {

@@ -19,7 +19,8 @@ export function squarify(sizes, width, height) {
     const isColumn = width - x >= height - y;
     const side = isColumn ? height - y : width - x;
     const strip = [areas.shift()];
-    while (areas.length && worstRatio([...strip, areas[0]], side) <= worstRatio(strip, side)) strip.push(areas.shift());
+    while (areas.length && worstRatio([...strip, areas[0]], side) <= worstRatio(strip, side))
+      strip.push(areas.shift());
     const thickness = sum(strip) / side;
     let along = 0;
     for (const area of strip) {

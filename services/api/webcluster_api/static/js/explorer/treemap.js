@@ -11,20 +11,34 @@ export function treemap(groups, onChoose, signal) {
     const name = `${group.label}, ${count(sizes[at], "document")}`;
     return h(
       "button.tile",
-      { type: "button", title: name, "aria-label": name, "--colour": group.colour, onclick: () => onChoose(group) },
+      {
+        type: "button",
+        title: name,
+        "aria-label": name,
+        "--colour": group.colour,
+        onclick: () => onChoose(group),
+      },
       h("span.tile-text", {}, h("bdi", {}, group.label), h("span", {}, number(sizes[at]))),
     );
   });
   const element = h("div.treemap", {}, tiles);
   moveByArrows(element, "button");
 
-  const resizing = new ResizeObserver(([{ contentRect: { width, height } }]) => {
-    if (!width || !height) return;
-    squarify(sizes, width, height).forEach((tile, at) => {
-      const [left, top, across, down] = [tile.x, tile.y, tile.width, tile.height].map((value) => `${value}px`);
-      Object.assign(tiles[at].style, { left, top, width: across, height: down });
-    });
-  });
+  const resizing = new ResizeObserver(
+    ([
+      {
+        contentRect: { width, height },
+      },
+    ]) => {
+      if (!width || !height) return;
+      squarify(sizes, width, height).forEach((tile, at) => {
+        const [left, top, across, down] = [tile.x, tile.y, tile.width, tile.height].map(
+          (value) => `${value}px`,
+        );
+        Object.assign(tiles[at].style, { left, top, width: across, height: down });
+      });
+    },
+  );
   resizing.observe(element);
   signal.addEventListener("abort", () => resizing.disconnect());
 

@@ -1,7 +1,7 @@
 // Past jobs, newest first.
 
 import * as api from "../api.js";
-import { fill, h } from "../dom.js";
+import { h } from "../dom.js";
 import { count, jobLink, jobName, moment } from "../format.js";
 import { pager } from "../pager.js";
 import { empty, heading } from "./states.js";
@@ -31,11 +31,17 @@ export async function historyView({ show, signal }, offset = 0) {
   const start = h("a.button.primary", { href: "#/" }, "Start a job");
   show(
     "Jobs",
-    fill(
-      h("div.narrow.stack"),
+    h(
+      "div.narrow.stack",
+      {},
       heading("Jobs"),
-      total ? jobList(jobs) : h("div.card", {}, empty("No jobs yet", "Jobs stay here until you delete them.", start)),
-      pager({ offset: Number(offset), size: PAGE_SIZE, total }, (to) => (location.hash = `#/jobs?offset=${to}`)),
+      total
+        ? jobList(jobs)
+        : h("div.card", {}, empty("No jobs yet", "Jobs stay here until you delete them.", start)),
+      pager(
+        { offset: Number(offset), size: PAGE_SIZE, total },
+        (to) => (location.hash = `#/jobs?offset=${to}`),
+      ),
     ),
   );
 }

@@ -22,7 +22,11 @@ export async function homeView({ show, signal }) {
         "div.hero",
         {},
         heading("Sort web pages into topics"),
-        h("p", {}, "Give it links or a search. It reads the pages, groups them by subject and names each group."),
+        h(
+          "p",
+          {},
+          "Give it links or a search. It reads the pages, groups them by subject and names each group.",
+        ),
         actionButton(".soft", tryExample, "Try the example", icon("arrow")),
       ),
       jobForm(backends, signal),

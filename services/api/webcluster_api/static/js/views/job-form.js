@@ -14,15 +14,30 @@ const moreOptions = () =>
     h(
       "div.field-row",
       {},
-      field("Number of clusters", h("input", { name: "k", type: "number", min: 1, max: 1000, placeholder: "Automatic" })),
-      field("Language", h("input", { name: "language", maxlength: 2, placeholder: "Detected" }), "such as de"),
+      field(
+        "Number of clusters",
+        h("input", { name: "k", type: "number", min: 1, max: 1000, placeholder: "Automatic" }),
+      ),
+      field(
+        "Language",
+        h("input", { name: "language", maxlength: 2, placeholder: "Detected" }),
+        "such as de",
+      ),
       field(
         "Fetch pages",
-        select({ name: "fetch" }, [["", "When they come without text"], ["always", "Always"], ["never", "Never"]]),
+        select({ name: "fetch" }, [
+          ["", "When they come without text"],
+          ["always", "Always"],
+          ["never", "Never"],
+        ]),
       ),
       field(
         "Compare by",
-        select({ name: "features" }, [["", "Automatic"], ["semantic", "Meaning and words"], ["lexical", "Words alone"]]),
+        select({ name: "features" }, [
+          ["", "Automatic"],
+          ["semantic", "Meaning and words"],
+          ["lexical", "Words alone"],
+        ]),
       ),
     ),
   );
@@ -42,7 +57,9 @@ function acceptDrops(form, take, signal) {
 export function jobForm(backends, signal) {
   const upload = uploaded();
   const sources = [pasted(), upload, searched(backends)];
-  const radios = sources.map((source) => h("input.unseen", { type: "radio", name: "source", onchange: () => choose(source) }));
+  const radios = sources.map((source) =>
+    h("input.unseen", { type: "radio", name: "source", onchange: () => choose(source) }),
+  );
   const sourceFields = h("div");
   const query = h("input", { name: "query", maxlength: 1000, autocomplete: "off" });
   const queryField = h("div");

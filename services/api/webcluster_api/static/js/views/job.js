@@ -18,7 +18,8 @@ function save(blob, name) {
 
 function exportButtons(job, documents) {
   const name = `webcluster-${job.id}`;
-  const asJson = () => new Blob([JSON.stringify({ ...job, documents }, null, 2)], { type: "application/json" });
+  const asJson = () =>
+    new Blob([JSON.stringify({ ...job, documents }, null, 2)], { type: "application/json" });
   const label = (format) => [icon("download"), h("span.unseen", {}, "Export "), format];
   return [
     actionButton("", async () => save(await api.csv(job.id), `${name}.csv`), label("CSV")),
@@ -28,7 +29,11 @@ function exportButtons(job, documents) {
 
 function deleteButton(job) {
   async function erase() {
-    const warning = h("p.muted", {}, "Its text and clusters are erased for good. Jobs gathered from it stay.");
+    const warning = h(
+      "p.muted",
+      {},
+      "Its text and clusters are erased for good. Jobs gathered from it stay.",
+    );
     if (!(await ask("Delete this job?", warning, h("button.button.danger", {}, "Delete")))) return;
     await api.erase(job.id);
     announce("Job deleted");
@@ -40,7 +45,7 @@ function deleteButton(job) {
 function facts(job) {
   const hasResult = job.status === "succeeded";
   return [
-    job.progress.total > 0 && count(job.progress.total, "document"),
+    job.query && job.progress.total > 0 && count(job.progress.total, "document"),
     hasResult && count(job.clusters.length, "cluster"),
     job.language && languageName(job.language),
     job.features && `${job.features} features`,
@@ -55,7 +60,12 @@ const header = (job, signal, ...actions) =>
     "div.job-head",
     {},
     trail(job, signal),
-    h("div.job-title", {}, heading(h("bdi", {}, jobName(job))), h("p.muted", {}, facts(job).filter(Boolean).join(" · "))),
+    h(
+      "div.job-title",
+      {},
+      heading(h("bdi", {}, jobName(job))),
+      h("p.muted", {}, facts(job).filter(Boolean).join(" · ")),
+    ),
     h("div.actions", {}, actions),
   );
 
@@ -80,13 +90,20 @@ function withoutResult(job, documents, { retry }) {
   const why =
     job.status === "failed"
       ? notice("error", h("strong", {}, "The job failed. "), job.error)
-      : notice("info", h("strong", {}, "The job was cancelled. "), "Pages that it had read are not fetched again.");
+      : notice(
+          "info",
+          h("strong", {}, "The job was cancelled. "),
+          "Pages that it had read are not fetched again.",
+        );
   why.append(again);
   const unread = documents.filter((doc) => doc.reason);
   if (!unread.length) return why;
   const list = documentList();
   list.show(unread);
-  return [why, h("section.card.results", {}, h("div.results-head", {}, h("h2", {}, "Not read")), list.element)];
+  return [
+    why,
+    h("section.card.results", {}, h("div.results-head", {}, h("h2", {}, "Not read")), list.element),
+  ];
 }
 
 export async function jobView({ show, signal }, id, groupKey) {
@@ -99,14 +116,18 @@ export async function jobView({ show, signal }, id, groupKey) {
   const documents = await api.allDocuments(id, signal);
   const actions = followUps(job, signal);
   const notes = job.notes.map((note) => notice("info", note));
-  const narrow = (content) => h("div.narrow.stack", {}, header(job, signal, deleteButton(job)), notes, content);
+  const narrow = (content) =>
+    h("div.narrow.stack", {}, header(job, signal, deleteButton(job)), notes, content);
 
   if (job.status !== "succeeded") {
     show(jobName(job), narrow(withoutResult(job, documents, actions)));
     announce(`The job ${job.status === "failed" ? "failed" : "was cancelled"}`);
   } else if (!documents.length) {
     const start = h("a.button.primary", { href: "#/" }, "New job");
-    show(jobName(job), narrow(h("div.card", {}, empty("The search found nothing", "Try fewer or other words.", start))));
+    show(
+      jobName(job),
+      narrow(h("div.card", {}, empty("The search found nothing", "Try fewer or other words.", start))),
+    );
   } else {
     const head = header(job, signal, exportButtons(job, documents), deleteButton(job));
     show(jobName(job), h("div.stack", {}, head, notes, explorer(job, documents, groupKey, actions, signal)));

@@ -46,7 +46,8 @@ export function follow(job, signal) {
       } catch (error) {
         // A job outlives a restart of the service, so the page does too.
         if (!(error.status === 0 || error.status >= 500)) throw error;
-        if (!trouble.firstChild) fill(trouble, notice("warning", "The service is not answering. Still trying…"));
+        if (!trouble.firstChild)
+          fill(trouble, notice("warning", "The service is not answering. Still trying…"));
         await sleep(RECONNECT_MS);
       }
     }

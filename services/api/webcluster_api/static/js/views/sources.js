@@ -8,7 +8,11 @@ export const field = (label, control, hint) =>
   h("label.field", {}, h("span", {}, label, hint && h("span.hint", {}, ` ${hint}`)), control);
 
 export const select = (attributes, choices) =>
-  h("select", attributes, choices.map(([value, label]) => h("option", { value }, label)));
+  h(
+    "select",
+    attributes,
+    choices.map(([value, label]) => h("option", { value }, label)),
+  );
 
 export function pasted() {
   const text = h("textarea", {
@@ -60,7 +64,10 @@ export function uploaded() {
 export function searched(backends) {
   const backend = select(
     {},
-    backends.map(({ name, kind }) => [name, kind === "stored" ? "Your stored documents" : `${name} (${kind})`]),
+    backends.map(({ name, kind }) => [
+      name,
+      kind === "stored" ? "Your stored documents" : `${name} (${kind})`,
+    ]),
   );
   const size = h("input", { type: "number", min: 1, max: 10_000, value: 100, required: true });
   return {

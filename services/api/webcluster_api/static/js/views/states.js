@@ -21,6 +21,11 @@ export const notFound = () =>
   );
 
 export const tryAgain = (error, again) =>
-  h("button.button", { type: "button", onclick: () => again() }, error.status === 401 ? "Enter key" : "Try again");
+  h(
+    "button.button",
+    { type: "button", onclick: () => again() },
+    error.status === 401 ? "Enter key" : "Try again",
+  );
 
-export const failure = (error, again) => message("warning", "This could not be shown", error.message, tryAgain(error, again));
+export const failure = (error, again) =>
+  message("warning", "This could not be shown", error.message, tryAgain(error, again));

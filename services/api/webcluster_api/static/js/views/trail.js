@@ -1,7 +1,7 @@
 // The way back from a gathered, regrouped or retried job to the one that it began with.
 
 import * as api from "../api.js";
-import { fill, h } from "../dom.js";
+import { h } from "../dom.js";
 import { count, jobLink, jobName } from "../format.js";
 
 const SAMPLE = 1000; // documents that are read to learn which clusters a job gathered
@@ -19,7 +19,9 @@ export async function parentOf(job, signal) {
 
 /** Whether the job gathered all that its parent read, which is how the number of clusters is changed. */
 export const isRegrouping = (job, parent) =>
-  job.kind === "gather" && parent !== null && job.progress.total === parent.progress.total - parent.skipped.length;
+  job.kind === "gather" &&
+  parent !== null &&
+  job.progress.total === parent.progress.total - parent.skipped.length;
 
 async function stepName(job, parent, signal) {
   if (!parent) return jobName(job);
@@ -38,14 +40,14 @@ async function stepName(job, parent, signal) {
 
 /** Fills itself from the job backwards, as its ancestors arrive. */
 export function trail(job, signal) {
-  const steps = h("ol");
   const first = h("li", {}, h("a", { href: "#/jobs" }, "Jobs"));
-  fill(steps, first);
+  const steps = h("ol", {}, first);
 
   async function climb(step) {
     const parent = await parentOf(step, signal);
     const name = h("bdi", {}, await stepName(step, parent, signal));
-    const entry = step === job ? h("span", { "aria-current": "page" }, name) : h("a", { href: jobLink(step.id) }, name);
+    const entry =
+      step === job ? h("span", { "aria-current": "page" }, name) : h("a", { href: jobLink(step.id) }, name);
     first.after(h("li", {}, entry));
     if (parent) await climb(parent);
   }

@@ -32,6 +32,7 @@ def originals(documents):
         ("https://example.org/A?id=1", False),
         ("https://example.org:8443/a?id=1", False),
         ("https://example.org/a?id=1#/other", False),
+        ("https://example.org/a?id=1#section-2", False),
     ],
 )
 def test_repeated_urls(url, is_repeat):

@@ -78,7 +78,7 @@ def _row(owner: str, entry: Entry, fetch: FetchPolicy) -> dict[str, Any]:
     return {
         "given_id": None if entry.id is None else json.dumps(_clean_id(entry.id)),
         "url": url,
-        "page_key": digest(owner, with_scheme(url)) if url and wanted else None,
+        "page_key": digest(owner, with_scheme(url).partition("#")[0]) if url and wanted else None,
         "ready": False,
         "problem": problem,
         "title": title,

@@ -15,7 +15,7 @@ _BANDS, _BAND_WIDTH = 10, 3  # a pair at that resemblance meets in some band 999
 _BATCH_ROWS = 128
 _MULTIPLIERS = np.random.default_rng(0).integers(1 << 32, size=(_BANDS * _BAND_WIDTH, 1), dtype=np.uint32) | 1
 
-_URL = re.compile(r"(?:https?://)?(?:www\.)?([^/?#]*)([^?#]*)\??([^#]*)(#[!/].*)?", re.IGNORECASE)
+_URL = re.compile(r"(?:https?://)?(?:www\.)?([^/?#]*)([^?#]*)\??([^#]*)(?:#(?!top$|:~:)(.*))?", re.IGNORECASE)
 _TRACKING = ("utm_", "fbclid=", "gclid=", "msclkid=")
 
 
@@ -64,12 +64,15 @@ def _content(document: Document) -> tuple[str, str, str, bool]:
 
 
 def _address(url: str | None) -> str | None:
-    """The URL without what leaves the page the same: scheme, "www.", last slash, anchor and tracking."""
+    """The URL without what leaves the document the same: scheme, "www.", last slash and tracking.
+
+    An anchor stays, since an index may hold each section of a page as a document of its own.
+    """
     parts = _URL.match(url.strip()) if url else None
     if not url or not parts or ("." not in parts[1] and "://" not in url):  # "n/a" is no address
         return None
     query = parts[3] and "&".join(p for p in parts[3].split("&") if not p.startswith(_TRACKING))
-    return f"{parts[1].lower()}{parts[2].rstrip('/')}?{query}{parts[4] or ''}"
+    return f"{parts[1].lower()}{parts[2].rstrip('/')}?{query}#{parts[4] or ''}"
 
 
 def _resemble(first: AbstractSet[Hashable], second: AbstractSet[Hashable]) -> bool:

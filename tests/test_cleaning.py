@@ -11,6 +11,7 @@ from webcluster.cleaning import plain_text
         ("<b>Polar</b>oid  cameras", "Polaroid cameras"),
         ("Fish &amp;amp; chips &#8212; &lt;b&gt;now&lt;/b&gt;", "Fish & chips — now"),
         ("<p>One</p><script>alert(1)</script><p>Two <a href='x'>three</a></p>", "One\nTwo three"),
+        ("&lt;span class=&quot;match&quot;&gt;Queen&lt;/span&gt; bee", "Queen bee"),
         ("vector<int> when a < b > c", "vector<int> when a < b > c"),
         ("page?a=1&copy=2", "page?a=1&copy=2"),
         ("a\0b\ud800c\x1b[31m", "abc[31m"),

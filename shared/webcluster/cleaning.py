@@ -38,11 +38,11 @@ def plain_text(text: str) -> str:
     """A supplied title, snippet or text without its markup and entities."""
     if text.isprintable() and "<" not in text and "&" not in text:
         return " ".join(text.split())  # most text, at a fraction of the cost
-    text = _HIGHLIGHT.sub("", storable(text))
-    if _MARKUP.search(text):
-        text = _text_of_html(text)
-    # Search engines often escape text that was escaped already.
+    # Search engines and feeds often escape text that was markup, or escaped, already.
     for _ in range(2):
+        text = _HIGHLIGHT.sub("", storable(text))
+        if _MARKUP.search(text):
+            text = _text_of_html(text)
         text = _ENTITY.sub(lambda entity: html.unescape(entity[0]), text)
     lines = storable(_HIGHLIGHT.sub("", text)).splitlines()
     return "\n".join(filter(None, (" ".join(line.split()) for line in lines)))

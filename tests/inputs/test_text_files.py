@@ -227,3 +227,8 @@ def test_any_text_gives_a_document_or_a_refusal(text):
         return
     assert any(not entry.problem for entry in listing.entries)
     assert all(len(entry.cells or ()) <= len(listing.columns) for entry in listing.entries)
+
+
+def test_a_crawlers_content_column_is_no_text():
+    listing = read_listing(b"Address,Content,Title 1\nhttps://a.example/,text/html; charset=UTF-8,Tides\n")
+    assert [(e.url, e.title, e.snippet) for e in listing.entries] == [("https://a.example/", "Tides", "")]

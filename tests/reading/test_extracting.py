@@ -141,6 +141,7 @@ def test_a_pdf_without_text_says_why(body, reason):
         ("Bee Weekly", "Please verify you are a human.", "bot_wall"),
         ("Sign in - Accounts", "Email. Password.", "login_wall"),
         ("App", "You need to enable JavaScript to run this app.", "no_text"),
+        ("Redirecting...", "If you are not redirected automatically, follow this link.", "no_text"),
         ("App", "<script>start()</script>", "no_text"),
     ],
 )

@@ -1,5 +1,6 @@
 """Finds the headings and the documents in rows of cells, from a CSV file or a workbook."""
 
+import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from itertools import chain, islice, zip_longest
@@ -11,6 +12,7 @@ from webcluster.inputs.names import meaning_of
 
 SAMPLED_ROWS = 60
 _TEXT_FIELDS = ("title", "snippet", "text")
+_MEDIA_TYPE = re.compile(r"(?:text|application|image)/[\w.+-]+(?:;.*)?")
 
 
 @dataclass(slots=True)
@@ -100,7 +102,10 @@ def _columns_by_field(names: list[str], sample: list[Row]) -> dict[str, list[int
     """Each field's columns, the likeliest first."""
     columns: dict[str, list[int]] = {}
     for (name, _), column in sorted((m, c) for c, heading in enumerate(names) if (m := meaning_of(heading))):
-        columns.setdefault(name, []).append(column)
+        # A crawler's "Content" column says what type each page is.
+        types = sum(bool(_MEDIA_TYPE.fullmatch(row.text(column))) for row in sample)
+        if 2 * types <= sum(bool(row.text(column)) for row in sample):
+            columns.setdefault(name, []).append(column)
     named = columns.pop("url", [])
     # "Address" may be a street and "Page" a number, but "URL" means what it says.
     holding = [c for c in named if any(is_url(row.address(c)) for row in sample)]

@@ -97,7 +97,7 @@ _NO_TEXT = Unread("no_text", "The page has no text.")
 _NEEDS_SCRIPTS = Unread("no_text", "The page shows its text only by running scripts.")
 _ASKS_FOR_SCRIPTS = _any_of(
     r"(?:enable|turn on|requires?) javascript|javascript (?:is (?:required|disabled|not available)|enabled)",
-    r"^loading(?: please wait)?$",
+    r"^(?:loading|redirecting)(?: please wait)?$|if you (?:are|re) not (?:automatically )?redirected",
 )
 
 

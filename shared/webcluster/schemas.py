@@ -77,7 +77,7 @@ class JobRequest(JobOptions):
         default=None, description="A search engine's JSON response, as it came."
     )
     search: Search | None = None
-    fields: dict[DocumentField, Phrase] | None = Field(
+    fields: dict[DocumentField, Phrase | None] | None = Field(
         default=None,
         description="Maps our field names to those in `results`, where the usual ones don't fit.",
     )

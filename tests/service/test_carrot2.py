@@ -47,3 +47,12 @@ def test_errors_have_carrot2s_shape(service, wrong):
     answer = service.post("/service/cluster", {"documents": DOCUMENTS, **wrong})
     assert (answer.status_code, answer.json()["type"]) == (400, "BAD_REQUEST")
     assert answer.json()["message"].startswith(next(iter(wrong)))
+
+
+def test_lingos_default_count_is_only_a_hint(service):
+    request = {"parameters": {"desiredClusterCount": 30}, "documents": EXAMPLE["documents"]}
+    sizes = [
+        len(cluster["documents"]) for cluster in service.post("/service/cluster", request).json()["clusters"]
+    ]
+    assert len(sizes) >= 4
+    assert min(sizes) >= 2

@@ -21,6 +21,7 @@ def test_retry_fetches_only_what_was_skipped(deployment, web):
     assert first["skipped"] == [7]
     web.add("/late", page(*STARS[3]))
     web.requests.clear()
+    assert deployment.post(f"/jobs/{first['id']}/retry", {"fetch": "never"}).status_code == 422
     second = deployment.run(f"/jobs/{first['id']}/retry")
     assert [request.path for request in web.requests] == ["/late"]
     assert (groups(second), second["parent"]) == (THEIR_GROUPS, first["id"])

@@ -32,14 +32,15 @@ def detail(answer, status=422):
         ({"urls": "a.example"}, "urls:"),
         ({"urls": ["a.example", 5]}, "urls[1]:"),
         ({"urls": ["a.example"], **SOME}, "urls and documents"),
-        ({"documents": [{"body": "x"}]}, "documents[0].body:"),
-        ({"documents": [{"id": 1.5}]}, "documents[0].id"),
+        ({"documents": [{"body": "x"}]}, "documents[0].body: unknown field; use id, url, title"),
+        ({"documents": [{"id": 1.5}]}, "documents[0].id: Input"),
+        ({"documents": ["text"]}, "documents[0]: Input should be an object"),
         ({**SOME, "k": 0}, "k:"),
         ({**SOME, "k": True}, "k:"),
         ({**SOME, "ttl": True}, "ttl:"),
         ({**SOME, "granularity": "huge"}, "granularity:"),
         ({**SOME, "language": "klingon"}, "language:"),
-        ({**SOME, "options": {"sead": 1}}, "options.sead:"),
+        ({**SOME, "options": {"sead": 1}}, "options.sead: unknown field; did you mean seed?"),
         ({**SOME, "algorithm": "dbscan", "k": 2}, "k"),
         ({**SOME, "features": "proximity"}, "query"),
         ({**SOME, "webhook_url": "ftp://a.example"}, "webhook_url:"),
@@ -151,3 +152,17 @@ def test_a_body_sent_in_chunks_is_refused_rather_than_cut(tmp_path, postgres):
     ):
         assert service.post("/jobs", data=iter([b"a.example\n"] * 50)).json()["progress"]["total"] == 50
         assert "1,000 bytes" in detail(service.post("/jobs", data=iter([b"a.example\n"] * 150)), 413)
+
+
+@pytest.mark.parametrize(
+    ("body", "named"),
+    [
+        ('{"url": ["a.example", "b.example"]}', "did you mean urls?"),
+        ('{"query": "jaguar", "docs": []}', "docs: unknown field"),
+        ("".join(f"http://127.0.0.1:1/{n}" for n in range(4)), "--data-binary"),
+        ('{"text": "a}{", "more": {}}{"text": "b"}', "--data-binary"),
+    ],
+)
+def test_mistakes_with_curls_d_are_not_taken_for_a_file_of_one_line(service, body, named):
+    headers = {"Content-Type": "application/x-www-form-urlencoded"}
+    assert named in detail(service.post("/jobs?fetch=never", data=body, headers=headers))

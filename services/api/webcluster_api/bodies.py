@@ -8,11 +8,17 @@ from flask import g, request
 
 from webcluster.inputs.entries import InputError, TooManyDocuments
 from webcluster.inputs.json_text import load_json
+from webcluster.schemas import JobRequest
 from webcluster_api.problems import Refusal, too_large
 
 _STARTS_AS_OBJECT = re.compile(rb"(?:\xef\xbb\xbf)?\s*\{")
 _ONE_OBJECT_A_LINE = re.compile(rb"[^\n]*\}\s*\n\s*\{")
-_SOURCES = {"urls", "documents", "results", "search"}
+_FORM = "application/x-www-form-urlencoded"
+# Outside JSON strings: an object right after another, or URLs run together. An archive's URL holds one other.
+_GLUED_LINES = re.compile(
+    rb'\s*\{(?:[^"}]++|"(?:[^"\\]|\\.)*+"|\}(?!\{))*+\}\{|(?!\s*[\[{<])(?:(?>.*?[^\s,;|"=(]https?://)){3}'
+)
+_GLUE_SHOWS_WITHIN = 20_000
 # What a search engine's saved reply or a browser's bookmarks have at their top, and no job request does.
 _FILE_MARKS = {"hits", "response", "unresponsive_engines", "number_of_results", "roots", "children"}
 
@@ -50,11 +56,17 @@ def upload() -> bytes | None:
     data = request.get_data()
     if not data.strip():
         return None
+    if request.mimetype == _FORM and b"\n" not in data and _GLUED_LINES.match(data[:_GLUE_SHOWS_WITHIN]):
+        raise Refusal(
+            422, "body: its line breaks are gone, as after curl's -d @FILE; use --data-binary @FILE"
+        )
     if not _STARTS_AS_OBJECT.match(data) or _ONE_OBJECT_A_LINE.match(data):
         return data
     if request.mimetype == "application/json":
         return data if _FILE_MARKS & json_body().keys() else None
     with suppress(Refusal):
-        if _SOURCES & json_body().keys() and not _FILE_MARKS & json_body().keys():
+        given = json_body()
+        is_request = JobRequest.model_fields.keys() & given.keys() or isinstance(given.get("url"), list)
+        if is_request and not _FILE_MARKS & given.keys():
             return None
     return data

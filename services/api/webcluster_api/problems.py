@@ -4,16 +4,16 @@ import difflib
 import json
 import logging
 from http import HTTPStatus
+from typing import Any, get_args
 
 from flask import Flask, Response, request
-from pydantic import ValidationError
+from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
 from werkzeug.exceptions import HTTPException
 
 from webcluster.cleaning import storable
 from webcluster.inputs.entries import InputError, TooManyDocuments
 from webcluster.parameters import MethodError
-from webcluster.schemas import JobRequest
 from webcluster.store.database import UNAVAILABLE
 
 PROBLEM_JSON = "application/problem+json"
@@ -60,24 +60,35 @@ def as_refusal(error: Exception) -> Refusal:
     return Refusal(500, "The request hit a fault in the service. Its log has the details.")
 
 
-def invalid(error: ValidationError) -> Refusal:
-    details = error.errors(include_url=False, include_input=False)
-    return Refusal(422, "; ".join(dict.fromkeys(_describe(detail) for detail in details[:_ERRORS_NAMED])))
+def invalid(error: ValidationError, model: type[BaseModel]) -> Refusal:
+    details = error.errors(include_url=False, include_input=False)[:_ERRORS_NAMED]
+    return Refusal(422, "; ".join(dict.fromkeys(_describe(detail, model) for detail in details)))
 
 
-def _describe(error: ErrorDetails) -> str:
-    path = "".join(f"[{part}]" if isinstance(part, int) else f".{part[:80]}" for part in error["loc"]).lstrip(
-        "."
-    )
-    message = error["msg"].removeprefix("Value error, ")
+def _describe(error: ErrorDetails, model: type[BaseModel]) -> str:
+    path, known = "", dict(model.model_fields)
+    message = error["msg"].removeprefix("Value error, ").replace(" after validation", "")
+    for part in error["loc"]:
+        if isinstance(part, int):
+            path += f"[{part}]"
+        elif part in known:
+            path, known = f"{path}.{part}", _fields_within(known[part].annotation)
+        elif known:  # otherwise it is pydantic's name for a branch of a union
+            path += f".{part[:80]}"
     if error["type"] == "extra_forbidden":
-        alike = difflib.get_close_matches(path, JobRequest.model_fields.keys() - {path}, n=1)
+        alike = difflib.get_close_matches(str(error["loc"][-1]), known, n=1)
         message = (
-            f"unknown field; did you mean {alike[0]}?"
-            if alike
-            else "unknown field; /docs lists the known ones"
+            f"unknown field; did you mean {alike[0]}?" if alike else f"unknown field; use {', '.join(known)}"
         )
-    return f"{path}: {message}" if path else message
+    elif error["type"] == "model_type":
+        message = "Input should be an object"
+    return f"{path.lstrip('.')}: {message}" if path else message
+
+
+def _fields_within(annotation: Any) -> dict[str, Any]:
+    if isinstance(annotation, type) and issubclass(annotation, BaseModel):
+        return dict(annotation.model_fields)
+    return {name: field for inner in get_args(annotation) for name, field in _fields_within(inner).items()}
 
 
 def answer_errors(app: Flask) -> None:

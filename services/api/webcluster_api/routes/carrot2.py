@@ -4,7 +4,7 @@ import time
 from http import HTTPStatus
 from typing import Annotated, Any, Literal
 
-from flask import Blueprint, Response, jsonify
+from flask import Blueprint, Response, jsonify, request
 from pydantic import BaseModel, Field
 
 from webcluster.cleaning import plain_text
@@ -98,12 +98,18 @@ def carrot2_cluster(json: Carrot2Request) -> Carrot2Answer:
     """Cluster documents within the request, as Carrot2's server does. Nothing stays stored."""
     if json.language is not None and json.language not in _LANGUAGES:
         raise Refusal(422, 'language: give a name from /service/list, such as "English"')
+    if request.args.get("template"):
+        raise Refusal(422, "template: there are none; give the algorithm and language in the request")
     entries = [_entry(document) for document in json.documents]
     if not any(plain_text(entry.title) or plain_text(entry.text) for entry in entries):
         return Carrot2Answer(clusters=[])
+    counts = json.parameters
+    # Lingo takes its count as a hint, and its default of 30 would grind a short list into single documents.
+    is_fine = (counts.desiredClusterCount or 0) > max(5, len(entries) // 4)
     options = {
         "query": json.parameters.queryHint or None,
-        "k": json.parameters.desiredClusterCount or json.parameters.clusterCount,
+        "k": None if is_fine else counts.desiredClusterCount or counts.clusterCount,
+        "granularity": "fine" if is_fine else None,
         "algorithm": _ALGORITHMS[json.algorithm],
         "language": json.language and _LANGUAGES[json.language],
         "fetch": "never",
@@ -120,7 +126,7 @@ def carrot2_cluster(json: Carrot2Request) -> Carrot2Answer:
             Carrot2Cluster(
                 labels=[found.label], documents=found.documents, score=100 * found.size / len(entries)
             )
-            for found in clusters[: json.parameters.maxClusters]
+            for found in clusters[: counts.maxClusters or counts.desiredClusterCount]
         ]
     )
 

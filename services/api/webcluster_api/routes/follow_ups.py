@@ -33,6 +33,8 @@ def retry_job(job_id: str, query: Wait, headers: SubmitHeaders, json: JobOptions
         parent = own_job(connection, job_id)
     if parent.status in UNFINISHED:
         raise Refusal(409, f"The job is still {parent.status}. Wait for it to end, or cancel it.")
+    if "fetch" in json.model_fields_set and json.fetch != JobOptions.model_validate(parent.options).fetch:
+        raise Refusal(422, "fetch: a retry fetches what its parent did; submit a new job to change that")
     job = NewJob(
         owner(),
         _inherited(parent, _PASSED_ON | {"fetch", "webhook_url"}, json),

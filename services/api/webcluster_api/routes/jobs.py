@@ -93,7 +93,7 @@ def list_backends() -> BackendList:
 def _listing(request: JobRequest) -> Listing:
     if request.results is None:
         return Listing(entries_of(request.urls, request.documents))
-    fields = {str(ours): theirs for ours, theirs in (request.fields or {}).items()}
+    fields = {str(ours): theirs for ours, theirs in (request.fields or {}).items() if theirs}
     try:
         return Listing(read_results(request.results, fields))
     except TooManyDocuments:

@@ -67,10 +67,11 @@ def baselines(encoder):
     }
 
 
-def largest_topics(case, count):
-    """The case cut to the documents of its largest topics; None if it has too few."""
+def largest_topics(case, count, each=None):
+    """The case cut to the documents of its largest topics, or their first few; None if it has too few."""
     kept = dict(Counter(filter(None, case.labels)).most_common(count))
-    rows = [row for row, label in enumerate(case.labels) if label in kept]
+    by_topic = ([row for row, label in enumerate(case.labels) if label == topic] for topic in kept)
+    rows = [row for members in by_topic for row in members[:each]]
     cut = replace(case, documents=[case.documents[r] for r in rows], labels=[case.labels[r] for r in rows])
     return cut if len(kept) == count else None
 
@@ -96,11 +97,15 @@ def shape_rows(suites, system):
 
 
 def topic_rows(suites, encoder):
-    for k in (None, 2, 3, 4):
-        cuts = [list(filter(None, (largest_topics(c, k or 1) for c in cases))) for cases in suites.values()]
+    for name, count, each, k in (
+        ("The largest topic alone, no `k`", 1, None, None),
+        ("Its first 12 documents, no `k`", 1, 12, None),
+        ("The first 6 of each of the 2 largest topics, no `k`", 2, 6, None),
+        *((f"The {k} largest topics, `k` given", k, None, k) for k in (2, 3, 4)),
+    ):
+        cuts = [[cut for c in cases if (cut := largest_topics(c, count, each))] for cases in suites.values()]
         system = ours(encoder, k=k)
         shares = [fmean(score(case.labels, system(case)).accuracy for case in cases) for cases in cuts]
-        name = f"The {k} largest topics, `k` given" if k else "The largest topic alone, no `k`"
         yield name, [f"{share:.1%}" for share in shares]
 
 

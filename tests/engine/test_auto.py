@@ -58,6 +58,20 @@ def test_one_topic_gives_one_cluster(kind, size):
 
 
 @KINDS
+@pytest.mark.parametrize("sizes", [[2] * 4, [2] * 6, [3] * 3, [3] * 10])
+def test_small_topics_that_are_evenly_unlike_are_not_one(kind, sizes):
+    labels = np.repeat(np.arange(len(sizes)), sizes)
+    axes = np.eye(50)
+    features = as_features(axes[labels] + axes[10 + np.arange(len(labels))], kind)
+    assert adjusted_rand_score(labels, groups_of(features)) == 1
+
+
+def test_topics_are_found_by_a_model_that_finds_all_texts_alike():
+    features, labels = topics([40, 30, 30])
+    assert adjusted_rand_score(labels, groups_of(as_features(features.dense + 0.7 * np.eye(384)[-1]))) == 1
+
+
+@KINDS
 @pytest.mark.parametrize("size", [10, 600])
 def test_a_document_like_no_other_is_unclustered(kind, size):
     features, labels = topics([size, size, 1, 1], kind)

@@ -45,6 +45,26 @@ RUSSIAN = [
     "Вратарь пропустил гол, и футбольная команда проиграла матч.",
     "Нападающий забил решающий гол в финальном матче команды.",
 ]
+SOURDOUGH = [
+    "Making a sourdough starter|Mix flour and water, feed it daily, and you have wild yeast for baking.",
+    "Easy sourdough bread recipe|A loaf with a crisp crust and an open crumb, baked in a Dutch oven.",
+    "Why is my sourdough dense?|Underproofed dough and a weak starter are the usual causes of a heavy loaf.",
+    "Sourdough hydration explained|Wetter dough gives larger holes but is harder to shape.",
+    "Best flour for sourdough|Bread flour, rye and whole wheat compared for flavour and rise.",
+    "Scoring sourdough|Use a razor to cut patterns so that the loaf opens in the oven.",
+    "Is sourdough healthier?|Long fermentation lowers the glycemic index and makes bread easier to digest.",
+    "Sourdough discard pancakes|Use leftover starter for a quick tangy breakfast.",
+]
+BICYCLE_REPAIR = [
+    "Fahrrad Reifen flicken|So finden Sie das Loch im Schlauch und reparieren es in zehn Minuten.",
+    "Fahrrad Kette wechseln|Anleitung mit dem richtigen Werkzeug für die Reparatur zu Hause.",
+    "Bremsen am Fahrrad einstellen|Wenn die Bremse schleift, hilft diese Anleitung.",
+    "Schaltung einstellen|Springt die Kette am Fahrrad, muss der Zug gespannt werden.",
+    "Fahrrad Inspektion|Die Werkstatt prüft Bremsen, Reifen, Licht und Kette.",
+    "Werkzeug für das Fahrrad|Was man für Wartung und Reparatur wirklich braucht.",
+    "Fahrrad putzen und pflegen|Rahmen waschen, Kette ölen und Schrauben prüfen.",
+    "Licht am Fahrrad reparieren|Kabel und Dynamo prüfen, wenn die Lampe dunkel bleibt.",
+]
 
 
 class Recording(WordEncoder):
@@ -74,6 +94,16 @@ def test_senses_are_told_apart_by_meaning_with_or_without_the_query(real_encoder
 @pytest.mark.parametrize("sense", MERCURY)
 def test_one_sense_gives_one_cluster(real_encoder, sense):
     assert run(MERCURY[sense], real_encoder).groups.tolist() == [0] * 4
+
+
+@pytest.mark.parametrize(
+    ("lines", "query"),
+    [(SOURDOUGH, "sourdough"), (SOURDOUGH, None), (BICYCLE_REPAIR, "Fahrrad"), (BICYCLE_REPAIR, None)],
+)
+def test_a_short_list_on_a_broad_topic_does_not_crumble_into_pairs(real_encoder, lines, query):
+    result = run([Document(*line.split("|")) for line in lines], real_encoder, query=query)
+    assert len(result.clusters) == 1
+    assert result.clusters[0].size >= 6
 
 
 @FEATURES

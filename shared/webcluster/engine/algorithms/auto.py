@@ -11,6 +11,7 @@ from webcluster.engine.algorithms.cutting import BY_MEANING, BY_WORDS, Scale, ex
 from webcluster.engine.algorithms.likeness import (
     blend,
     cosines,
+    fullness,
     neighbour_weights,
     sample_of,
     take,
@@ -24,7 +25,6 @@ from webcluster.parameters import Granularity, Parameters
 _SMOOTHED_WIDTH = 128
 _MOST_LANDMARKS = 1_500
 _BLOCK_ROWS = 2_048
-_FULL_LIST = 50
 # Lifts the blended cosines of documents that have only words to where those by meaning lie.
 _WORDS_TO_MEANING = 0.6
 # A member's nearest few in its group must be this many times as like it as the documents outside are,
@@ -98,12 +98,8 @@ def _scale(features: Features) -> Scale:
 def _stray_limits(features: Features) -> Floats:
     """For each document, how near its neighbours must be for it not to be like no other."""
     limits = np.where(features.dense.any(axis=1), BY_MEANING.stray, BY_WORDS.stray)
-    return (limits * _choice(len(limits)) ** 0.1).astype(np.float32)
-
-
-def _choice(count: int) -> np.float32:
-    """From 0 to 1. In a short list the nearest neighbours are farther off, for want of choice."""
-    return np.float32(min(1, count / _FULL_LIST))
+    lowered: Floats = (limits * fullness(len(limits)) ** 0.1).astype(np.float32)
+    return lowered
 
 
 def _with_neighbours(features: Features, alike: Floats) -> Integers:
@@ -138,7 +134,7 @@ def _belongs(alike: Floats, groups: Integers, limits: Floats) -> NDArray[np.bool
     inside = others * together
     nearest = np.sort(inside, axis=1)[:, -_WITNESSES:].sum(axis=1) / np.clip(sizes - 1, 1, _WITNESSES)
     outside = (others - inside).sum(axis=1) / np.maximum(len(groups) - sizes, 1)
-    needed = _CONTRAST * _choice(len(groups)) ** 0.25 * outside
+    needed = _CONTRAST * fullness(len(groups)) ** 0.25 * outside
     belongs: NDArray[np.bool_] = nearest > np.clip(needed, _LEAST_OF_STRAY_LIMIT * limits, _SURELY_ALIKE)
     return belongs
 

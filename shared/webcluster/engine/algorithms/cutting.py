@@ -1,5 +1,6 @@
 """Finds the groups in a table of blended cosines: builds a tree, and chooses where to cut it."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -7,6 +8,7 @@ from numpy.typing import NDArray
 from scipy.cluster.hierarchy import fcluster, linkage
 from scipy.spatial.distance import squareform
 
+from webcluster.engine.algorithms.likeness import fullness
 from webcluster.engine.algorithms.settling import members_of, settle, without_small
 from webcluster.engine.types import UNCLUSTERED, Floats, Integers
 from webcluster.parameters import Granularity
@@ -20,19 +22,22 @@ class Scale:
     lowest_cut: float  # the cut for a list whose topics have nothing in common
     rise: float  # how fast the cut rises with what they have in common
     highest_cut: float
-    one_topic: float  # three quarters of all pairs are this alike only when there is one topic
+    one_topic: float  # in a full list, the lower quartile less two deviations passes this only on one topic
     query_slope: float  # how fast the cut falls as the query explains more of the documents
     stay: float  # what a member must reach with its centroid, as a multiple of the cut
 
 
 BY_MEANING = Scale(
-    stray=0.18, lowest_cut=0.46, rise=0.75, highest_cut=0.72, one_topic=0.46, query_slope=1.35, stay=0.7
+    stray=0.18, lowest_cut=0.46, rise=0.75, highest_cut=0.72, one_topic=0.4, query_slope=1.35, stay=0.7
 )
 BY_WORDS = Scale(
-    stray=0.11, lowest_cut=0.25, rise=2.5, highest_cut=0.6, one_topic=0.35, query_slope=0, stay=1.25
+    stray=0.11, lowest_cut=0.25, rise=2.5, highest_cut=0.6, one_topic=0.24, query_slope=0, stay=1.25
 )
 
 _BACKGROUND = 0.12  # the least alike pairs, up to this share, surely lie between topics
+_SHORTNESS_SLOPE = 0.3  # how fast `one_topic` falls with the logarithm of the list's length
+_SHORTEST = 8  # documents, below which it falls no further
+_ONE_TOPIC_CUT = 0.8  # of the lower quartile
 _QUERY_SHARES = (0.4, 0.55, 0.7)  # lowest, usual and highest
 _NO_QUERY_SHARE = 0.52
 _JOIN_MARGIN = 0.16  # of the way from the cut to 1: centroids are more alike than their members
@@ -46,7 +51,7 @@ def groups_at_cut(
 ) -> Integers:
     """As many groups as the data shows. `listed` is the length of the list that this may be a sample of."""
     pairs = squareform(blended, checks=False)
-    cut = _choose_cut(pairs, scale, granularity, query_share)
+    cut = _choose_cut(pairs, len(blended), scale, granularity, query_share)
     groups = fcluster(_tree(pairs), 1 - cut, "distance").astype(np.intp) - 1
     groups = without_small(_join_alike(blended, groups, cut + _JOIN_MARGIN * (1 - cut)), 2)
     groups = _without_crumbs(groups, int(_SCANNABLE[granularity] * max(1, listed / 100) ** 0.5))
@@ -67,17 +72,34 @@ def exactly_k_groups(blended: Floats, k: int) -> Integers:
     return max((settle(blended, start) for start in starts), key=lambda run: _separation(blended, run))
 
 
-def _choose_cut(pairs: Floats, scale: Scale, granularity: Granularity, query_share: float | None) -> float:
+def _choose_cut(
+    pairs: Floats, count: int, scale: Scale, granularity: Granularity, query_share: float | None
+) -> float:
     ranks = [int(share * (len(pairs) - 1)) for share in (_BACKGROUND, 0.25, 0.5)]
     background, quartile, median = map(float, np.sort(pairs)[ranks])
-    if quartile > scale.one_topic and granularity != "fine":
-        return scale.one_topic
-    cut = min(scale.lowest_cut + scale.rise * max(background, 0), scale.highest_cut)
+    if granularity != "fine":
+        if _is_one_topic(pairs, quartile, count, scale):
+            return min(scale.lowest_cut, _ONE_TOPIC_CUT * quartile)
+        # Mostly one topic. This needs the query taken out, or a model that finds all texts alike would pass.
+        if query_share is not None and quartile > scale.lowest_cut:
+            return scale.lowest_cut
+    # In a short list, blending reaches across topics, so part of the background is of its own making.
+    rise = scale.rise * max(background, 0) * fullness(count) ** 0.5
+    cut = min(scale.lowest_cut + rise, scale.highest_cut)
     # The more of the documents the query explains, the less is left by which one topic's can be alike.
     lowest, usual, highest = _QUERY_SHARES
     share = _NO_QUERY_SHARE if query_share is None else min(max(query_share, lowest), highest)
     cut -= scale.query_slope * (share - usual)
     return {"coarse": 0.7 * cut, "normal": cut, "fine": max(cut + 0.3 * (1 - cut), median)}[granularity]
+
+
+def _is_one_topic(pairs: Floats, quartile: float, count: int, scale: Scale) -> bool:
+    """Whether most pairs are alike, and about equally so.
+
+    In a short list some pairs stand out by chance. In a long one, the same spread shows real subtopics.
+    """
+    needed = scale.one_topic + _SHORTNESS_SLOPE * math.log(fullness(max(count, _SHORTEST)))
+    return quartile > needed and quartile - 2 * float(pairs.std()) > needed
 
 
 def _distances(pairs: Floats) -> NDArray[np.float64]:

@@ -11,6 +11,7 @@ _NEIGHBOURS = 10
 _NEIGHBOUR_SHARE = 1 / 3  # of a short list at most, or its topics would blend into one
 _NEIGHBOUR_WEIGHT = 2.0  # all together, beside the document's own 1
 _NEARNESS_POWER = 1.5
+_FULL_LIST = 50
 _DENSE_CELLS = 200_000  # up to here, dense arithmetic is quicker than sparse
 _LEAST_SAMPLE = 400
 _MOST_SAMPLE = 3_000
@@ -26,6 +27,11 @@ def sample_of(count: int, seed: int, at_least: int = 0, at_most: int = _MOST_SAM
     if count <= size:
         return np.arange(count)
     return np.sort(np.random.default_rng(seed).choice(count, size, replace=False))
+
+
+def fullness(count: int) -> float:
+    """From 0 to 1. In a short list the nearest neighbours are farther off, for want of choice."""
+    return min(1, count / _FULL_LIST)
 
 
 def cosines(left: Features, right: Features) -> Floats:

@@ -7,9 +7,9 @@ from typing import Any, Literal, Protocol
 
 from webcluster.settings import Settings
 
-# quick: small jobs, whole. bulk: large jobs, in pieces. suspect: work on its last try, kept apart so that
-# whatever kills a worker can't use up another job's last try too.
-Lane = Literal["quick", "bulk", "suspect", "webhooks"]
+# quick: small jobs, whole. bulk: the reading of large jobs, in pieces. heavy: their clustering.
+# suspect: work on its last try, kept apart so that what kills a worker can't use up another job's last try.
+Lane = Literal["quick", "bulk", "heavy", "suspect", "webhooks"]
 WAKE_TASK = "webcluster.wake"
 LARGEST_QUICK_JOB = 500
 

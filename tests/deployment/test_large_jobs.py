@@ -2,13 +2,13 @@
 
 import pytest
 
-from tests.deployment.sites import HeldSite, assert_whole, snippets
+from tests.deployment.sites import HeldSite, assert_whole, snippets, text_of
 from tests.deployment.stack import SHORT_LEASE
 from tests.support.processes import eventually
 from tests.support.web import Web
 from webcluster.queue import LARGEST_QUICK_JOB
 from webcluster.settings import Settings
-from webcluster_worker.crew import PLACES
+from webcluster_worker.steps.split import PIECES_PER_WORKER
 
 HOSTS, PROMPT_PAGES = 8, 80
 
@@ -24,7 +24,9 @@ def test_two_workers_share_it_within_each_hosts_cap_and_a_small_job_overtakes_it
     stack.start_worker()
     stack.start_worker()
     large = stack.submit(urls=site.urls, features="lexical")
-    eventually(lambda: stack.metric("running_tasks") == 2 * PLACES["bulk"], what="both workers' filling up")
+    eventually(
+        lambda: stack.metric("running_tasks") == 2 * PIECES_PER_WORKER, what="both workers' filling up"
+    )
     eventually(lambda: len(site.waiting) >= HOSTS * cap, what="every host's filling up")
 
     assert_whole(stack.run(documents=snippets(), features="lexical"))
@@ -48,3 +50,12 @@ def test_a_killed_workers_pieces_resume_where_they_were(stack, site):
     assert set(site.times_asked[:PROMPT_PAGES]) == {1}
     assert stack.metric("fetches_total read") == len(site.urls)
     assert stack.metric("jobs_total succeeded") == 1
+
+
+def test_large_jobs_that_wait_for_their_hosts_do_not_hold_up_another(stack, site):
+    stack.start_worker()
+    waiting = stack.submit(urls=site.urls, features="lexical")
+    eventually(lambda: stack.metric("running_tasks") == PIECES_PER_WORKER)
+    behind = stack.run(documents=[{"snippet": text_of(n)} for n in range(600)], features="lexical")
+    assert behind["skipped"] == []
+    assert stack.job(waiting)["progress"]["done"] <= PROMPT_PAGES

@@ -44,7 +44,7 @@ def test_a_frozen_worker_that_wakes_after_a_takeover_writes_nothing(stack, site)
     job_id = site.submit(stack)
     sleepers_requests = set(site.waiting)
     freeze(sleeper)
-    stack.start_worker()
+    stack.start_worker(lease=15)  # also how long it bears with a lock that the sleeper may hold
     site.wait_until_asked(2)
 
     site.answer(sleepers_requests, title="Stale")

@@ -57,4 +57,6 @@ class CachingEncoder:
     def save(self, connection: Connection) -> None:
         # Should the transaction fail, they are only encoded again.
         unsaved, self._unsaved = self._unsaved, {}
+        if self._lease.task.piece is not None:
+            self._computed = {}  # another task will cluster them
         reuse.save_vectors(connection, self._lease.task.job_id, unsaved)

@@ -2,6 +2,7 @@
 
 import logging
 import threading
+from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass
 
@@ -16,7 +17,8 @@ from webcluster_worker.steps.split import PIECES_PER_WORKER
 from webcluster_worker.webhooks import Courier
 
 # Lanes don't share places, so neither large jobs nor slow receivers can hold up a small job.
-PLACES: dict[Lane, int] = {"quick": 12, "bulk": PIECES_PER_WORKER, "suspect": 1, "webhooks": 48}
+# Reading is mostly waiting, so it has many; a large clustering takes most of a worker's memory.
+PLACES: dict[Lane, int] = {"quick": 24, "bulk": 32, "heavy": 1, "suspect": 1, "webhooks": 48}
 
 log = logging.getLogger(__name__)
 
@@ -38,6 +40,7 @@ class Crew:
         self._courier = Courier(settings, database)
         self._taken: set[_Place] = set()
         self._changed = threading.Condition()
+        self._claiming = {lane: threading.Lock() for lane in PLACES}
 
     def wake(self, lane: Lane, times: int = 1) -> None:
         """Works the lane in new threads, as far as it has free places."""
@@ -84,11 +87,15 @@ class Crew:
                 self._changed.notify_all()
 
     def _run_next(self, place: _Place) -> bool:
-        with self._database.write() as connection:
-            task = tasks.claim(connection, place.lane, self._settings.lease_seconds)
-        if task is None:
-            return False
-        place.lease = Lease(self._database, task)
+        with self._claiming[place.lane]:
+            # The rest of a job's pieces are left to the other workers.
+            held = Counter(lease.task.job_id for lease in self.leases())
+            sated = [job_id for job_id, pieces in held.items() if pieces >= PIECES_PER_WORKER]
+            with self._database.write() as connection:
+                task = tasks.claim(connection, place.lane, self._settings.lease_seconds, sated)
+            if task is None:
+                return False
+            place.lease = Lease(self._database, task)
         with about_job(task.job_id):
             try:
                 self._run(place.lease)

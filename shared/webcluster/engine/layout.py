@@ -6,6 +6,7 @@ from scipy.linalg import eigh
 from scipy.sparse import csr_array
 
 from webcluster.engine.algorithms.space import Reals, centroids
+from webcluster.engine.blas import one_blas_thread
 from webcluster.engine.features.vectors import unit_rows
 from webcluster.engine.types import UNCLUSTERED, Features, Floats, Integers
 
@@ -19,6 +20,7 @@ _MARGIN = 0.03
 _GOLDEN_ANGLE = np.pi * (3 - np.sqrt(5))
 
 
+@one_blas_thread()
 def map_positions(features: Features, groups: Integers) -> Floats:
     """(documents, 2) from 0 to 1. Unclustered documents ring the rest. Linear in the documents."""
     if not len(groups):

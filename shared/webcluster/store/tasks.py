@@ -45,6 +45,7 @@ _next = (
     select(_waiting.c.id)
     .outerjoin(_load, _load.c.owner == _waiting.c.owner)
     .where(_waiting.c.lease.is_(None), _waiting.c.lane == bindparam("from_lane"))
+    .where(_waiting.c.job_id.not_in(bindparam("sated", expanding=True)))
     .order_by(func.coalesce(_load.c.tasks, 0), _waiting.c.queued_at, _waiting.c.id)
     .limit(1)
     .with_for_update(skip_locked=True, of=_waiting)
@@ -113,10 +114,10 @@ def add(
     connection.execute(insert(tasks), [{**shared, "piece": piece} for piece in pieces])
 
 
-def claim(connection: Connection, lane: Lane, lease_seconds: float) -> Task | None:
-    row = connection.execute(
-        _CLAIM, {"from_lane": lane, "new_lease": uuid.uuid4().hex, "seconds": lease_seconds}
-    ).first()
+def claim(connection: Connection, lane: Lane, lease_seconds: float, sated: Sequence[str] = ()) -> Task | None:
+    """The lane's next task, passing over the `sated` jobs, of which the caller has its share."""
+    wanted = {"from_lane": lane, "sated": sated, "new_lease": uuid.uuid4().hex, "seconds": lease_seconds}
+    row = connection.execute(_CLAIM, wanted).first()
     if row is None:
         return None
     task = Task(row.id, row.job_id, row.step, row.piece, row.lane, row.lease)

@@ -15,7 +15,6 @@ from webcluster.store.database import Record
 from webcluster_worker.caching_encoder import CachingEncoder
 from webcluster_worker.lease import Lease
 from webcluster_worker.reading import Reader
-from webcluster_worker.steps.turnstile import Turnstile
 
 
 class JobFailure(Exception):
@@ -32,8 +31,6 @@ class Tools:
     backends: Mapping[str, Backend]
     waker: Waker
     stopping: threading.Event = field(default_factory=threading.Event)
-    # Clustering a large job takes most of a worker's memory, so only one does it at a time.
-    large_clustering: Turnstile = field(default_factory=Turnstile)
 
 
 class Work:

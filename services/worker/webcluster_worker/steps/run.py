@@ -57,20 +57,19 @@ def _start(work: Work) -> None:
 def _read_piece(work: Work) -> None:
     def complete(connection: Connection, job: Record) -> None:
         if tasks.complete(connection, work.lease.task):
-            tasks.add(connection, job.id, job.owner, "cluster", "bulk")
+            tasks.add(connection, job.id, job.owner, "cluster", "heavy")
             jobs.change(connection, job.id, stage="clustering")
 
     if read(work):
         work.lease.write(complete)
-        work.tools.waker.wake("bulk")
+        work.tools.waker.wake("heavy")
     else:
         _hand_back(work)
 
 
 def _cluster_large(work: Work) -> None:
     work.timings["reading"] = time.time() - work.job.started_at
-    with work.tools.large_clustering.turn(work.lease):
-        cluster(work)
+    cluster(work)
 
 
 def _hand_back(work: Work) -> None:

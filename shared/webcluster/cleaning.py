@@ -36,6 +36,7 @@ def storable(text: str) -> str:
 
 def plain_text(text: str) -> str:
     """A supplied title, snippet or text without its markup and entities."""
+    text = text.strip()
     if text.isprintable() and "<" not in text and "&" not in text:
         return " ".join(text.split())  # most text, at a fraction of the cost
     # Search engines and feeds often escape text that was markup, or escaped, already.

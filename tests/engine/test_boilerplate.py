@@ -125,3 +125,26 @@ def test_a_chinese_template():
         Document(f"{title}_每日新闻网", f"{text}版权所有，未经许可不得转载。") for title, text in articles
     ]
     assert cleaned(pages) == articles
+
+
+def test_a_template_whose_numbers_vary():
+    pages = [
+        Document(title, f"{text}\nLast edited on {n + 8} March by an anonymous contributor, {n * 37} views.")
+        for n, (title, text) in enumerate(ARTICLES)
+    ]
+    assert cleaned(pages) == ARTICLES
+
+
+def test_a_title_that_a_whole_site_shares():
+    pages = [Document("Daily Planet", text, f"http://127.0.0.1/{n}") for n, (_, text) in enumerate(ARTICLES)]
+    assert cleaned(pages) == [("", text) for _, text in ARTICLES]
+
+
+@pytest.mark.parametrize("teaser", ["{}: {}…", "{}\n{}..."])
+def test_teasers_for_the_other_pages(teaser):
+    articles = [(title, text) for title, text in ARTICLES if len(title) >= 12]
+    pages = [
+        Document(title, "\n".join([text, *(teaser.format(t, x[:50]) for t, x in articles if t != title)]))
+        for title, text in articles
+    ]
+    assert cleaned(pages) == articles

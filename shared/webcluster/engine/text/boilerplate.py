@@ -23,6 +23,7 @@ from webcluster.engine.types import Document
 
 _END = re.compile(r"([.!?|\n。！？](?:(?<=[\n。！？])|(?=\s)|$))")
 _WORD = re.compile(rf"[{UNSPACED}]{{2}}|[^\W\d_{UNSPACED}]{{3,}}")
+_NUMBER = re.compile("[0-9]+")
 _STEM = 5  # characters
 
 _SHORTEST_SENTENCE = 8
@@ -41,7 +42,7 @@ _FEWEST_JUDGED, _DOCUMENTS_PER_JUDGED, _PAGES_HELD = 300, 100, 1000
 def without_boilerplate(
     documents: Sequence[Document], hosts: Sequence[str], query: str | None
 ) -> list[Document]:
-    shared = _shared_sentences(documents)
+    shared, query = _shared_sentences(documents), query and _numberless(query)
     passages = defaultdict(list)  # sentences that are always found together, by the rows that bear them
     for sentence, rows in shared.items():
         if not (query and len(sentence) < len(query) + _MENTION and query.lower() in sentence.lower()):
@@ -60,13 +61,18 @@ def without_boilerplate(
 
 
 def _sentences(text: str) -> Iterator[str]:
-    return map(str.strip, _END.split(text)[::2])
+    return map(str.strip, _END.split(_numberless(text))[::2])
+
+
+def _numberless(text: str) -> str:
+    """A template's dates and counts differ from page to page."""
+    return _NUMBER.sub("0", text)
 
 
 def _without(text: str, unwanted: AbstractSet[str]) -> str:
     pieces = [*_END.split(text), ""]
     kept = (
-        end.strip(".!?|。！？") if sentence.strip() in unwanted else sentence + end
+        end.strip(".!?|。！？") if _numberless(sentence.strip()) in unwanted else sentence + end
         for sentence, end in zip(pieces[::2], pieces[1::2], strict=True)
     )
     return "\n".join(filter(None, map(str.strip, "".join(kept).split("\n"))))

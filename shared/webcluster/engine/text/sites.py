@@ -18,6 +18,7 @@ _REGISTRIES = frozenset(["co", "com", "org", "net", "ac", "gov", "edu", "gen", "
 _LONGEST_NAME = 60
 _WITNESSES = 100  # documents that are searched for mentions of a name
 _LEAD = 400
+_FEWEST_NAMESAKES = 3
 _PREFIX, _SUFFIX = 0, -1
 
 
@@ -48,6 +49,8 @@ def without_site_names(
     shortened = titles.trim(titles.parts, _SUFFIX, subject)
     titles.trim(shortened, _SUFFIX, subject)  # "Title - Section - Site" has two
     titles.trim(titles.parts, _PREFIX, subject)
+    if len(documents) >= _FEWEST_NAMESAKES:
+        titles.drop_those_of_a_whole_site(subject)
     return [
         Document("".join(titles.parts[row]).strip(), document.text, document.url)
         if row in titles.changed
@@ -87,6 +90,19 @@ class _Titles:
         self.changed.update(trimmed)
         return trimmed
 
+    def drop_those_of_a_whole_site(self, subject: str) -> None:
+        """Some sites give every page their own name for a title, and nothing else."""
+        namesakes = defaultdict(list)
+        for row, document in enumerate(self._documents):
+            if row not in self.parts and document.text and 0 < len(document.title) <= _LONGEST_NAME:
+                namesakes[self._hosts[row], document.title.lower()].append(row)
+        for (host, name), rows in namesakes.items():
+            if host and len(rows) >= _FEWEST_NAMESAKES and not (subject and subject in squashed(name)):
+                leads = [self._documents[row].text[:_LEAD].lower() for row in rows[:_WITNESSES]]
+                if 4 * _echoes(name, leads) < len(leads):
+                    self.parts.update({row: [""] for row in rows})
+                    self.changed.update(rows)
+
     def _is_template(self, name: str, rows: list[int], end: int) -> bool:
         """Whether different titles share the name though the texts do not speak of it, as of a subject."""
         if len(rows) < 2 or (end == _SUFFIX and self.parts[rows[0]][-2] == ": "):
@@ -98,9 +114,7 @@ class _Titles:
         mentions = max(own_mentions, sum(name in witness for witness in self._witnesses))
         if end == _PREFIX:
             # A subject leads a title more often than a site does, and texts may name it only in part.
-            words = [word for word in name.split() if len(word) > 3] or [name]
-            echoes = sum(any(word in lead for word in words) for lead in leads)
-            return title_count > 2 and any(leads) and 4 * max(mentions, echoes) < len(sample)
+            return title_count > 2 and any(leads) and 4 * max(mentions, _echoes(name, leads)) < len(sample)
         after_bar = all("|" in self.parts[row][-2] for row in sample)
         host = self._hosts[sample[0]]
         one_host = all(self._hosts[row] == host for row in sample)
@@ -120,6 +134,12 @@ class _Titles:
             middle = self.parts[row][2:-1] if row in self.parts else [document.title]
             witnesses.append("\n".join([document.text[:_LEAD], *middle]).lower())
         return witnesses
+
+
+def _echoes(name: str, leads: Sequence[str]) -> int:
+    """How many of the texts use a word of the name."""
+    words = [word for word in name.split() if len(word) > 3] or [name]
+    return sum(any(word in lead for word in words) for lead in leads)
 
 
 def _names_site(letters: str, site: str, document: Document) -> bool:

@@ -16,7 +16,7 @@ warnings.simplefilter("ignore", XMLParsedAsHTMLWarning)
 
 def script(urls):
     def text_of(url):
-        soup = BeautifulSoup(requests.get(url, timeout=10).content, "lxml")
+        soup = BeautifulSoup(requests.get(url, timeout=10).text, "lxml")
         for tag in soup(["script", "style", "nav", "header", "footer"]):
             tag.decompose()
         return soup.get_text(" ")

@@ -59,6 +59,7 @@ def test_a_job_of_which_nothing_is_read_fails_with_the_commonest_reason(deployme
     assert job["status"] == "failed"
     assert "404" in job["error"]
     assert "2 of 3" in job["error"]
+    assert job["skipped"] == [0, 1, 2]
     assert all(document["reason"] for document in deployment.documents(job["id"]))
 
 

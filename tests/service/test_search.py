@@ -65,3 +65,11 @@ def test_a_configured_backend_serves_its_owners_and_opens_nothing_to_fetching(tm
         assert bob.post("/jobs", {"search": {"backend": "docs"}, "query": "x"}).status_code == 422
         web.add("/indexes/docs/search", reply(status=500))
         assert "500" in ann.ended(ann.submit(search={"backend": "docs"}, query="x"))["error"]
+
+
+def test_stored_takes_the_latest_version_and_fetches_nothing(deployment, web):
+    tag = f"t{uuid.uuid4().hex}"
+    for title in (tag, f"{tag}, in a later and much longer edition"):
+        deployment.run(documents=[{"url": web.url(f"/{tag}"), "title": title}], fetch="never")
+    assert found(deployment, tag) == [title]
+    assert not web.requests

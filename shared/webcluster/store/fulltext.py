@@ -31,13 +31,13 @@ _ADD_WORDS = {
 }
 _MATCHES = {
     "sqlite": text(
-        "SELECT job_id, position, identity FROM search_words "
+        "SELECT search_entries.id, job_id, position, identity FROM search_words "
         "JOIN search_entries ON search_entries.id = search_words.rowid "
         "WHERE search_words MATCH :query AND owner = :owner "
         "ORDER BY bm25(search_words, 5, 1), search_entries.id DESC"
     ),
     "postgresql": text(
-        "SELECT job_id, position, identity "
+        "SELECT id, job_id, position, identity "
         "FROM search_words JOIN search_entries USING (id), websearch_to_tsquery('webcluster', :query) query "
         "WHERE words @@ query AND owner = :owner ORDER BY ts_rank(words, query, 1) DESC, id DESC"
     ),
@@ -88,14 +88,15 @@ def search(connection: Connection, owner: str, query: str, size: int) -> list[En
     phrases = " ".join(f'"{words}"' for part in query.split() if (words := _words(part)))
     if not phrases:
         return []
-    best: dict[bytes, tuple[str, int]] = {}
+    best: dict[bytes, tuple[int, str, int]] = {}
     with connection.execute(_MATCHES[connection.dialect.name], {"query": phrases, "owner": owner}) as matches:
-        for job_id, position, identity in matches:
-            best.setdefault(identity, (job_id, position))
-            if len(best) == size:
-                break
+        for entry_id, job_id, position, identity in matches:
+            # Of a document that several jobs hold, the latest version that matches.
+            if identity in best or len(best) < size:
+                best[identity] = max(best.get(identity, (0, "", 0)), (entry_id, job_id, position))
+    places = [(job_id, position) for _, job_id, position in best.values()]
     by_job = defaultdict(list)
-    for job_id, position in best.values():
+    for job_id, position in places:
         by_job[job_id].append(position)
     hits = {
         (job_id, row.position): Entry(
@@ -107,7 +108,7 @@ def search(connection: Connection, owner: str, query: str, size: int) -> list[En
             _CONTENT.where(documents.c.job_id == job_id, documents.c.position.in_(batch))
         )
     }
-    return [hits[place] for place in best.values() if place in hits]
+    return [hits[place] for place in places if place in hits]
 
 
 def purge(connection: Connection) -> None:

@@ -36,7 +36,8 @@ def cluster(work: Work) -> None:
         if reasons and not readable:
             reason, count = Counter(reasons.values()).most_common(1)[0]
             raise JobFailure(
-                f"No document could be read. The commonest reason ({count} of {len(reasons)}): {reason}"
+                f"No document could be read. The commonest reason ({count} of {len(reasons)}): {reason}",
+                skipped=list(reasons),
             )
         work.lease.progress(next_within=STALL_SECONDS + _SECONDS_A_DOCUMENT * len(readable))
         outcome = (assign if work.job.assign_to else _find_clusters)(work, list(readable.values()))

@@ -2,7 +2,7 @@
 
 import threading
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 
@@ -19,6 +19,10 @@ from webcluster_worker.reading import Reader
 
 class JobFailure(Exception):
     """The job can't succeed. The message is for its owner."""
+
+    def __init__(self, message: str, skipped: Sequence[int] = ()) -> None:
+        super().__init__(message)
+        self.skipped = skipped
 
 
 @dataclass(frozen=True)

@@ -2,6 +2,7 @@
 
 import logging
 import time
+from collections.abc import Sequence
 from functools import partial
 
 from sqlalchemy import Connection
@@ -9,7 +10,7 @@ from sqlalchemy import Connection
 from webcluster.engine.types import EngineError
 from webcluster.parameters import MethodError
 from webcluster.queue import lane_for
-from webcluster.store import jobs, tasks
+from webcluster.store import jobs, results, tasks
 from webcluster.store.database import UNAVAILABLE, Record
 from webcluster.store.tasks import LeaseLost
 from webcluster_worker.lease import Lease
@@ -32,7 +33,9 @@ def run_task(tools: Tools, lease: Lease) -> None:
         _STEPS[lease.task.step](Work(tools, lease, job))
     except (LeaseLost, *UNAVAILABLE):
         raise
-    except (JobFailure, EngineError, MethodError, SearchError) as failure:
+    except JobFailure as failure:
+        _fail(lease, str(failure), failure.skipped)
+    except (EngineError, MethodError, SearchError) as failure:
         _fail(lease, str(failure))
     except MemoryError:
         _fail(lease, "The worker ran out of memory; try fewer documents.")
@@ -76,8 +79,12 @@ def _hand_back(work: Work) -> None:
     work.lease.write(lambda connection, _: tasks.hand_back(connection, work.lease.task))
 
 
-def _fail(lease: Lease, reason: str) -> None:
-    lease.write(lambda connection, job: jobs.end(connection, job, "failed", reason))
+def _fail(lease: Lease, reason: str, skipped: Sequence[int] = ()) -> None:
+    def end(connection: Connection, job: Record) -> None:
+        results.save(connection, job.id, {"skipped": skipped})
+        jobs.end(connection, job, "failed", reason)
+
+    lease.write(end)
     log.info("failed: %s", reason)
 
 

@@ -15,8 +15,12 @@ from webcluster_worker.steps.context import JobFailure, Work
 def search(work: Work) -> None:
     work.lease.write(lambda connection, job: jobs.change(connection, job.id, stage="searching"))
     with work.timed("searching"):
-        hits = _hits(work, Search.model_validate(work.job.search))
-        rows = documents.rows_for(work.job.id, work.job.owner, hits, work.options.fetch)
+        request = Search.model_validate(work.job.search)
+        # What is stored has been read as far as its owner wanted.
+        fetch = (
+            "never" if request.backend == STORED and work.options.fetch == "missing" else work.options.fetch
+        )
+        rows = documents.rows_for(work.job.id, work.job.owner, _hits(work, request), fetch)
 
     def save(connection: Connection, job: Record) -> Record:
         if job.total == 0:

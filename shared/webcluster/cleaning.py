@@ -38,7 +38,7 @@ def plain_text(text: str) -> str:
     """A supplied title, snippet or text without its markup and entities."""
     text = text.strip()
     if text.isprintable() and "<" not in text and "&" not in text:
-        return " ".join(text.split())  # most text, at a fraction of the cost
+        return " ".join(text.split()) if "  " in text else text  # most text, at a fraction of the cost
     # Search engines and feeds often escape text that was markup, or escaped, already.
     for _ in range(2):
         text = _HIGHLIGHT.sub("", storable(text))

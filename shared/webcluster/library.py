@@ -53,9 +53,12 @@ def _document(item: Item, position: int) -> Document:
         item = {"url": item.url, "title": item.title, "text": item.text}
     elif not isinstance(item, Mapping):
         item = {"text": item}
-    elif item.keys() - {"id"} and item.keys().isdisjoint(_FIELDS):
+    elif item.keys().isdisjoint(_FIELDS) and item.keys() - {"id"}:
         raise ValueError(f"document {position} has none of {', '.join(_FIELDS)}; rename one of its keys")
-    url, title, text, *snippets = (_string(item.get(field), field, position) for field in _FIELDS)
+    url, title, text, *snippets = [
+        value if isinstance(value := item.get(field, ""), str) else _blank(value, field, position)
+        for field in _FIELDS
+    ]
     snippet = next(filter(None, snippets), "")
     return Document(
         " ".join(plain_text(title)[:MAX_TITLE_LENGTH].split()),
@@ -64,9 +67,7 @@ def _document(item: Item, position: int) -> Document:
     )
 
 
-def _string(value: object, field: str, position: int) -> str:
-    if isinstance(value, str):
-        return value
+def _blank(value: object, field: str, position: int) -> str:
     if value is None or value != value:  # a data frame's empty cell is NaN
         return ""
     raise TypeError(f"document {position}: {field} must be a string, not {type(value).__name__}")

@@ -53,9 +53,10 @@ def without_credentials(url: str) -> str:
 
 
 def _host_and_port(url: str) -> tuple[str, str]:
-    url = with_scheme(url)
+    is_usual = url.startswith(("https://", "http://"))
+    url = url.rstrip() if is_usual else with_scheme(url)
     authority = _AUTHORITY.match(url)
-    if not authority or not _has_authority(url):
+    if not authority or not (is_usual or _has_authority(url)):
         return "", ""
     return authority["host"].strip("[]").rstrip(".").lower(), authority["port"] or ""
 

@@ -23,7 +23,7 @@ from webcluster.engine.types import Document
 
 _END = re.compile(r"([.!?|\n。！？](?:(?<=[\n。！？])|(?=\s)|$))")
 _WORD = re.compile(rf"[{UNSPACED}]{{2}}|[^\W\d_{UNSPACED}]{{3,}}")
-_NUMBER = re.compile("[0-9]+")
+_NUMBER = re.compile("[0-9][0-9]*")  # in this form, re scans for the first digit quickly
 _STEM = 5  # characters
 
 _SHORTEST_SENTENCE = 8

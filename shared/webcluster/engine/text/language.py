@@ -11,10 +11,11 @@ if TYPE_CHECKING:
 
 _SAMPLE_CHARACTERS = 200
 _SURE = 0.5
+_NEGLIGIBLE = 0.01  # the model is quicker when it need not rank what is less likely
 _SHORT = 25  # characters: a text this short is mostly names, whatever the model believes
 _ODDS_TO_DIFFER = 12  # how much likelier than its list's language a text's own must be
 
-# Two words of the first kind and none of the second spare most English texts the model.
+# Two words of the first kind, and two more for each of the second, spare most English texts the model.
 _ENGLISH_WORDS = """
     the and of for to with from that this are is your you about its has have which by it our or at was as
 """
@@ -97,14 +98,14 @@ def _is_beyond_latin(sample: str) -> bool:
 def _guess(sample: str) -> Guesses:
     words = sample.split()
     is_plain = sample.isascii() or not _FOREIGN_LETTER.search(sample)
-    if len(_ENGLISH.intersection(words)) >= 2 and is_plain and _OTHER.isdisjoint(words):
+    if is_plain and len(_ENGLISH.intersection(words)) >= 2 + 2 * len(_OTHER.intersection(words)):
         return {"en": 1.0}
     if not any(map(str.isalpha, sample)):
         return {}
     if not is_plain and 5 * len(_HAN_OR_KANA.findall(sample)) > len(sample):
         return {"ja" if _KANA.search(sample) else "zh": 1.0}  # the script tells better than the model
     guesses: Guesses = {}
-    for found in _detector().detect(sample, k=3):
+    for found in _detector().detect(sample, k=3, threshold=_NEGLIGIBLE):
         code = _ISO_639_1.get(found["lang"], found["lang"])
         if len(code) == 2:
             guesses[code] = guesses.get(code, 0) + found["score"]

@@ -3,7 +3,7 @@
 import json
 from collections.abc import Callable, Mapping
 from contextlib import suppress
-from typing import Any, TypeVar, get_origin
+from typing import Any, TypeVar, cast, get_origin
 
 import flask
 from pydantic import BaseModel, ValidationError
@@ -74,7 +74,8 @@ def route(
     described = Response(**{f"HTTP_{status}": model for status, model in models.items()})
 
     def bind(view: View) -> Callable[..., flask.Response]:
-        return _spec.validate(resp=described, tags=[tag], operation_id=view.__name__)(view)
+        validate = _spec.validate(resp=described, tags=[tag], operation_id=view.__name__)
+        return cast(Callable[..., flask.Response], validate(view))
 
     return bind
 

@@ -96,6 +96,8 @@ class Crew:
             if task is None:
                 return False
             place.lease = Lease(self._database, task)
+        if task.piece is not None:
+            self.wake(place.lane)  # one message is enough for this worker to take its whole share
         with about_job(task.job_id):
             try:
                 self._run(place.lease)

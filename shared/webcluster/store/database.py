@@ -46,8 +46,7 @@ class Database:
         # SQLite has one writer. Its own way of waiting is to sleep and try again; a lock hands over at once.
         self._writer: AbstractContextManager[Any] = threading.Lock() if self.is_sqlite else nullcontext()
         self.on_job_ended: list[Callable[[str], None]] = []
-        if self.is_sqlite:
-            event.listen(self.engine, "connect", _configure_sqlite)
+        event.listen(self.engine, "connect", _configure_sqlite if self.is_sqlite else _configure_postgres)
 
     def read(self) -> Connection:
         """A connection on which each statement sees what is committed."""
@@ -140,3 +139,10 @@ def _database_url(settings: Settings) -> URL:
 def _configure_sqlite(connection: sqlite3.Connection, _: object) -> None:
     for pragma in ("journal_mode = WAL", "foreign_keys = ON", "secure_delete = ON"):
         connection.execute(f"PRAGMA {pragma}")
+
+
+def _configure_postgres(connection: Any, _: object) -> None:
+    # Every job is new to the planner's statistics, which take it for a row or two. The plans that suit
+    # that, and those cached while a table was small, cost the square of a large job's size.
+    connection.execute("SET enable_nestloop = off; SET enable_seqscan = off; SET jit = off")
+    connection.commit()

@@ -2,9 +2,21 @@
 
 import json
 from collections.abc import Collection, Iterator, Mapping, Sequence
+from itertools import groupby
 from typing import Any
 
-from sqlalchemy import Connection, Select, bindparam, case, func, insert, literal, null, select, update
+from sqlalchemy import (
+    ColumnElement,
+    Connection,
+    Select,
+    bindparam,
+    func,
+    insert,
+    literal,
+    null,
+    select,
+    update,
+)
 
 from webcluster.cleaning import plain_text, storable
 from webcluster.inputs.entries import Entry
@@ -17,47 +29,44 @@ from webcluster.urls import with_scheme, without_credentials
 # Markup shrinks when it is cleaned, so more is cleaned than will be kept; but not without bound.
 _MARKUP_ALLOWANCE = 25
 
-WITH_PAGES = documents.outerjoin(
-    pages, (pages.c.job_id == documents.c.job_id) & (pages.c.key == documents.c.page_key)
-)
-_page_was_read = pages.c.key.is_not(None) & pages.c.reason.is_(None)
-TEXT = case((_page_was_read, pages.c.text), else_=documents.c.text)
+
+def _of_page(column: ColumnElement[Any], *conditions: ColumnElement[bool]) -> ColumnElement[Any]:
+    """Not a join, for which a batch of documents could be matched against all of a job's pages."""
+    own = (pages.c.job_id == documents.c.job_id, pages.c.key == documents.c.page_key)
+    return select(column).where(*own, *conditions).correlate(documents).scalar_subquery()
+
+
+_was_read = pages.c.reason.is_(None)
+TEXT = func.coalesce(_of_page(pages.c.text, _was_read), documents.c.text)
 # People are shown the title that they supplied; the engine reads the page's own.
-SHOWN_TITLE = func.coalesce(func.nullif(documents.c.title, ""), pages.c.title, "")
-_READ_TITLE = func.coalesce(func.nullif(pages.c.title, ""), documents.c.title)
-REASON = func.coalesce(documents.c.problem, pages.c.reason)
+SHOWN_TITLE = func.coalesce(func.nullif(documents.c.title, ""), _of_page(pages.c.title), "")
+_READ_TITLE = func.coalesce(func.nullif(_of_page(pages.c.title), ""), documents.c.title)
+REASON = func.coalesce(documents.c.problem, _of_page(pages.c.reason))
 # A supplied snippet stands in for a page that could not be read; a title alone does not.
 READABLE = (
-    _page_was_read
-    | (documents.c.text != "")
+    (documents.c.text != "")
     | (documents.c.page_key.is_(None) & documents.c.problem.is_(None))
+    | _of_page(pages.c.fetched_at, _was_read).is_not(None)
 )
 
-_CONTENT = (
-    select(
-        documents.c.position,
-        documents.c.url,
-        _READ_TITLE.label("title"),
-        func.substr(TEXT, 1, bindparam("characters")).label("text"),
-        READABLE.label("readable"),
-        REASON.label("reason"),
-    )
-    .select_from(WITH_PAGES)
-    .where(documents.c.job_id == bindparam("job"))
-    .order_by(documents.c.position)
-)
-_CONTENT_OF_RANGE = _CONTENT.where(documents.c.position.between(bindparam("first"), bindparam("last")))
-_CONTENT_OF_SOME = _CONTENT.where(documents.c.position.in_(bindparam("positions", expanding=True)))
+_OF_JOB = documents.c.job_id == bindparam("job")
+_IN_RANGE = _OF_JOB & documents.c.position.between(bindparam("first"), bindparam("last"))
+# With their range too, because PostgreSQL before 17 may not look a list up in the index.
+_LISTED = _IN_RANGE & documents.c.position.in_(bindparam("positions", expanding=True))
+_CONTENT = select(
+    *documents.c["position", "url"],
+    _READ_TITLE.label("title"),
+    func.substr(TEXT, 1, bindparam("characters")).label("text"),
+    READABLE.label("readable"),
+    REASON.label("reason"),
+).order_by(documents.c.position)
+_CONTENT_OF_RANGE, _CONTENT_OF_LISTED = _CONTENT.where(_IN_RANGE), _CONTENT.where(_LISTED)
 _UNREADY = (
-    select(documents.c.position, documents.c.url, documents.c.page_key)
-    .where(documents.c.job_id == bindparam("job"), ~documents.c.ready)
+    select(*documents.c["position", "url", "page_key"])
+    .where(_OF_JOB, ~documents.c.ready)
     .order_by(documents.c.position)
 )
-_SOME = (documents.c.job_id == bindparam("job")) & documents.c.position.in_(
-    bindparam("positions", expanding=True)
-)
-_CHANGE_SOME = update(documents).where(_SOME)
-_MARK_READY = _CHANGE_SOME.where(~documents.c.ready).values(ready=True)
+_MARK_READY = update(documents).where(_IN_RANGE, ~documents.c.ready).values(ready=True)
 
 
 def rows_for(job_id: str, owner: str, entries: Sequence[Entry], fetch: FetchPolicy) -> list[dict[str, Any]]:
@@ -176,16 +185,18 @@ def unready(connection: Connection, job_id: str, piece: int | None = None) -> Se
 
 def set_pieces(connection: Connection, job_id: str, pieces: Mapping[int, Sequence[int]]) -> None:
     for piece, positions in pieces.items():
-        for batch in batches(positions):
-            connection.execute(_CHANGE_SOME, {"job": job_id, "positions": batch, "piece": piece})
+        for listed in _listed(job_id, positions):
+            connection.execute(update(documents).where(_LISTED), listed | {"piece": piece})
 
 
 def mark_ready(connection: Connection, job_id: str, positions: Sequence[int]) -> int:
     """Returns how many were not ready before."""
-    return sum(
-        connection.execute(_MARK_READY, {"job": job_id, "positions": batch}).rowcount
-        for batch in batches(positions)
-    )
+    # As runs of neighbours: pages arrive from all over a job, so their one range would be all of it.
+    grouped = groupby(enumerate(sorted(positions)), key=lambda pair: pair[1] - pair[0])
+    runs = [[position for _, position in run] for _, run in grouped]
+    return connection.execute(
+        _MARK_READY, [{"job": job_id, "first": r[0], "last": r[-1]} for r in runs]
+    ).rowcount
 
 
 def content(connection: Connection, job_id: str, total: int, characters: int) -> Iterator[Record]:
@@ -196,9 +207,13 @@ def content(connection: Connection, job_id: str, total: int, characters: int) ->
 
 
 def content_of(connection: Connection, job_id: str, positions: Sequence[int]) -> list[Record]:
-    wanted = {"job": job_id, "characters": MAX_TEXT_LENGTH}
     return [
         row
-        for batch in batches(sorted(positions))
-        for row in connection.execute(_CONTENT_OF_SOME, wanted | {"positions": batch})
+        for listed in _listed(job_id, positions)
+        for row in connection.execute(_CONTENT_OF_LISTED, listed | {"characters": MAX_TEXT_LENGTH})
     ]
+
+
+def _listed(job_id: str, positions: Sequence[int]) -> Iterator[dict[str, Any]]:
+    for batch in batches(sorted(positions)):
+        yield {"job": job_id, "first": batch[0], "last": batch[-1], "positions": batch}

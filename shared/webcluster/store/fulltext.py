@@ -13,7 +13,7 @@ from sqlalchemy import Connection, select, text
 from webcluster.inputs.entries import Entry
 from webcluster.store import jobs as job_store
 from webcluster.store.database import BATCH, batches, digest, upsert
-from webcluster.store.documents import READABLE, SHOWN_TITLE, TEXT, WITH_PAGES
+from webcluster.store.documents import READABLE, SHOWN_TITLE, TEXT
 from webcluster.store.tables import documents, jobs, search_entries
 from webcluster.urls import without_credentials
 
@@ -42,9 +42,7 @@ _MATCHES = {
         "WHERE words @@ query AND owner = :owner ORDER BY ts_rank(words, query, 1) DESC, id DESC"
     ),
 }
-_CONTENT = select(
-    *documents.c["position", "given_id", "url"], SHOWN_TITLE.label("title"), TEXT.label("text")
-).select_from(WITH_PAGES)
+_CONTENT = select(*documents.c["position", "given_id", "url"], SHOWN_TITLE.label("title"), TEXT.label("text"))
 
 
 def unindexed_jobs(connection: Connection, owner: str) -> list[str]:

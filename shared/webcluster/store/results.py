@@ -11,7 +11,7 @@ from sqlalchemy import Connection, Select, Table, func, insert, select
 from webcluster.export import ExportRow
 from webcluster.schemas import Document, Vector, VectorPage
 from webcluster.store.database import BATCH, Record
-from webcluster.store.documents import REASON, SHOWN_TITLE, TEXT, WITH_PAGES
+from webcluster.store.documents import REASON, SHOWN_TITLE, TEXT
 from webcluster.store.tables import assignments, clusters, documents, results, vectors
 from webcluster.urls import without_credentials
 
@@ -78,6 +78,7 @@ def export_page(connection: Connection, job_id: str, offset: int, limit: int) ->
 
 
 def _placed_documents(job_id: str, offset: int, limit: int) -> Select[*tuple[Any, ...]]:
+    last = offset + limit - 1
     placed = (assignments.c.job_id == job_id) & (assignments.c.position == documents.c.position)
     return (
         select(
@@ -86,8 +87,8 @@ def _placed_documents(job_id: str, offset: int, limit: int) -> Select[*tuple[Any
             REASON.label("reason"),
             *assignments.c["cluster", "score"],
         )
-        .select_from(WITH_PAGES.outerjoin(assignments, placed))
-        .where(documents.c.job_id == job_id, documents.c.position.between(offset, offset + limit - 1))
+        .select_from(documents.outerjoin(assignments, placed & assignments.c.position.between(offset, last)))
+        .where(documents.c.job_id == job_id, documents.c.position.between(offset, last))
         .order_by(documents.c.position)
     )
 

@@ -13,7 +13,7 @@ from webcluster.store.database import batches, upsert
 from webcluster.store.tables import embeddings, pages
 
 _KEYS = bindparam("keys", expanding=True, type_=LargeBinary)
-_PAGE_KEYS = select(pages.c.key).where(pages.c.job_id == bindparam("job"), pages.c.key.in_(_KEYS))
+_PAGE_KEYS = select(pages.c.key).where(pages.c.job_id == bindparam("job"))
 _IS_FRESH = pages.c.key.in_(_KEYS) & (pages.c.fresh_until > bindparam("now"))
 _FRESH_PAGES = (
     select(bindparam("job", type_=Text), pages.c.key, pages.c.fetched_at, pages.c.title, pages.c.text)
@@ -28,13 +28,9 @@ def save_pages(connection: Connection, rows: Sequence[dict[str, Any]]) -> None:
         connection.execute(upsert(connection, pages).on_conflict_do_nothing(), batch)
 
 
-def pages_held(connection: Connection, job_id: str, keys: Sequence[bytes]) -> set[bytes]:
-    """Those of the keys that the job has an outcome for."""
-    return {
-        key
-        for batch in batches(keys)
-        for key in connection.scalars(_PAGE_KEYS, {"job": job_id, "keys": batch})
-    }
+def pages_held(connection: Connection, job_id: str) -> set[bytes]:
+    """The keys that the job has an outcome for."""
+    return set(connection.scalars(_PAGE_KEYS, {"job": job_id}))
 
 
 def copy_fresh_pages(

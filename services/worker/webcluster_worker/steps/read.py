@@ -9,7 +9,7 @@ from typing import Any
 
 from sqlalchemy import Connection
 
-from webcluster.engine.features.semantic import passages_to_encode
+from webcluster.engine.features.semantic import passages_to_encode, uses_encoder
 from webcluster.engine.types import Document, ModelUnavailable
 from webcluster.limits import MAX_TEXT_LENGTH
 from webcluster.store import counters, documents, jobs, reuse, tasks
@@ -60,15 +60,19 @@ class _Reading:
         for key in self._stored_pages(list(urls)):
             del self._waiting_for[key]
         at_hand = [document.position for document in unready if document.page_key not in self._waiting_for]
-        if not self._is_piece:
-            # A small job's text is encoded when it is clustered, which saves a round of SQL.
-            self._unsaved_positions += at_hand
+        # A small job's text is encoded when it is clustered, which saves a round of SQL.
+        if not (self._is_piece and uses_encoder(self._work.options)):
+            self._unsaved_positions, at_hand = at_hand, []
         if self._waiting_for and not self._fetch({urls[key]: key for key in self._waiting_for}):
             return False
-        return not self._is_piece or self._encode_stored(at_hand)
+        if self._is_piece:
+            self._save()
+        return self._encode_stored(at_hand)
 
     def _stored_pages(self, keys: Sequence[bytes]) -> set[bytes]:
-        held = self._lease.read(partial(reuse.pages_held, job_id=self._work.job.id, keys=keys))
+        if not keys:
+            return set()
+        held = self._lease.read(partial(reuse.pages_held, job_id=self._work.job.id)).intersection(keys)
         for batch in batches([key for key in keys if key not in held]):
             held |= self._lease.write(partial(self._reuse_pages, batch))
         return held

@@ -26,11 +26,15 @@ _BLOCK_ROWS = 8_192
 _UNKNOWN = "unknown"
 
 
+def uses_encoder(parameters: Parameters) -> bool:
+    return choose_method(parameters, 0).features in ("auto", "semantic")
+
+
 def passages_to_encode(
     documents: Sequence[Document], parameters: Parameters, encoder: Encoder
 ) -> list[str | None]:
     """What the pipeline will most likely encode for each document, so that a caller can do it ahead."""
-    if choose_method(parameters, len(documents)).features not in ("auto", "semantic"):
+    if not uses_encoder(parameters):
         return [None] * len(documents)
     passages = [_own_passage(document) for document in documents]
     languages = [parameters.language] * len(passages) if parameters.language else detect_languages(passages)

@@ -12,6 +12,7 @@ from webcluster.cleaning import plain_text
         ("Fish &amp;amp; chips &#8212; &lt;b&gt;now&lt;/b&gt;", "Fish & chips — now"),
         ("<p>One</p><script>alert(1)</script><p>Two <a href='x'>three</a></p>", "One\nTwo three"),
         ("&lt;span class=&quot;match&quot;&gt;Queen&lt;/span&gt; bee", "Queen bee"),
+        ("The &lt;img src=x&gt; tag", "The <img src=x> tag"),
         ("vector<int> when a < b > c", "vector<int> when a < b > c"),
         ("page?a=1&copy=2", "page?a=1&copy=2"),
         ("a\0b\ud800c\x1b[31m", "abc[31m"),

@@ -11,6 +11,8 @@ _MARKUP = re.compile(
     r"</[a-z][a-z0-9]*>|<(?:br|hr|p|li|div|span) ?/?>|<[a-z][a-z0-9]*\s+[a-z-]+\s*=|<!--|<!doctype",
     re.IGNORECASE,
 )
+# Escaped tags are often what a text is about, so among those only the end of a prose element counts.
+_ESCAPED_MARKUP = re.compile(r"</(?:span|p|div|a|li|font)>", re.IGNORECASE)
 # Unlike a browser, demand the semicolon: "?a=1&copy=2" holds no entity.
 _ENTITY = re.compile(r"&#?\w{1,32};")
 _BLOCKS = [
@@ -40,9 +42,9 @@ def plain_text(text: str) -> str:
     if text.isprintable() and "<" not in text and "&" not in text:
         return " ".join(text.split()) if "  " in text else text  # most text, at a fraction of the cost
     # Search engines and feeds often escape text that was markup, or escaped, already.
-    for _ in range(2):
+    for sign in (_MARKUP, _ESCAPED_MARKUP):
         text = _HIGHLIGHT.sub("", storable(text))
-        if _MARKUP.search(text):
+        if sign.search(text):
             text = _text_of_html(text)
         text = _ENTITY.sub(lambda entity: html.unescape(entity[0]), text)
     lines = storable(_HIGHLIGHT.sub("", text)).splitlines()

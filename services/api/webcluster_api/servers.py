@@ -107,6 +107,7 @@ def serve_in_processes(create: Callable[[], Flask], listener: socket.socket, pro
         "graceful_timeout": 5,
         "control_socket_disable": True,
         "loglevel": "warning",
+        "on_starting": _log_as_the_service_does,
         "post_worker_init": _answer_waiters_on_stop,
     }
 
@@ -119,6 +120,11 @@ def serve_in_processes(create: Callable[[], Flask], listener: socket.socket, pro
             return create()
 
     Application().run()
+
+
+def _log_as_the_service_does(arbiter: Any) -> None:
+    arbiter.log.error_log.handlers.clear()
+    arbiter.log.error_log.propagate = True
 
 
 def _answer_waiters_on_stop(worker: Any) -> None:

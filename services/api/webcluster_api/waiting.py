@@ -3,7 +3,7 @@
 import threading
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 
 from webcluster.store import jobs
 from webcluster.store.database import Database
@@ -52,11 +52,13 @@ class WaitingRoom:
     def _watch(self) -> None:
         """Hears of endings in other processes: from PostgreSQL at once, and by asking now and then."""
         while not self._closed.wait(_SECONDS_BETWEEN_CHECKS):
-            # The driver's own errors come through here unwrapped; whatever it was, the cure is to reconnect.
-            with suppress(Exception):
+            try:
                 self._check()
                 if not self._database.is_sqlite:
                     self._listen()
+            except Exception:  # the driver's own errors come through here unwrapped
+                # This is the first to notice a restart, which spares requests a ping before each query.
+                self._database.close()
 
     def _listen(self) -> None:
         checked_at = 0.0

@@ -37,7 +37,6 @@ class Database:
             pool_size=10,
             max_overflow=10,
             pool_use_lifo=True,
-            pool_pre_ping=not self.is_sqlite,
             connect_args={"timeout": 60, "isolation_level": None} if self.is_sqlite else _POSTGRES_OPTIONS,
         )
         self._reader = (

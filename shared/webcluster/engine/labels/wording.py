@@ -5,7 +5,7 @@ from collections import defaultdict
 
 from webcluster.engine.labels.excerpt import Excerpt
 from webcluster.engine.text.corpus import Corpus
-from webcluster.engine.text.sites import site_of, squashed
+from webcluster.engine.text.sites import site_name, squashed
 from webcluster.engine.text.stems import bare, capitalised
 from webcluster.engine.text.words import Gap
 
@@ -37,7 +37,7 @@ class Wording:
         self._gaps: list[int] = excerpt.gaps.tolist()
         self._terms = excerpt.terms
         # A site that is named after the query is one of its meanings.
-        sites = {row: site_of(corpus.hosts[row]) for row in excerpt.rows.tolist()}
+        sites = {row: site_name(corpus.hosts[row]) for row in excerpt.rows.tolist()}
         subject = squashed(query or "")
         self._sites = {row: "" if subject and subject in site else site for row, site in sites.items()}
 

@@ -22,7 +22,7 @@ _FEWEST_NAMESAKES = 3
 _PREFIX, _SUFFIX = 0, -1
 
 
-def site_of(host: str) -> str:
+def site_name(host: str) -> str:
     """The name that the site registered: "bbc" for news.bbc.co.uk. "" without one."""
     labels = host.split(".")[:-1]
     if len(labels) > 1 and labels[-1] in _REGISTRIES:
@@ -80,7 +80,7 @@ class _Titles:
             named = [
                 row
                 for row in sharing
-                if _names_site(letters, site_of(self._hosts[row]), self._documents[row])
+                if _names_site(letters, site_name(self._hosts[row]), self._documents[row])
             ]
             trimmed += (
                 sharing if 2 * len(named) >= len(sharing) or self._is_template(name, sharing, end) else named
@@ -121,7 +121,7 @@ class _Titles:
         if title_count < (2 if one_host or after_bar else 3):
             return False
         # A site may well mention itself, but then no other does.
-        is_one_of_many = bool(site_of(host)) and 2 * len(rows) < len(self._documents)
+        is_one_of_many = bool(site_name(host)) and 2 * len(rows) < len(self._documents)
         is_signature = one_host and (after_bar or is_one_of_many) and mentions == own_mentions
         return is_signature or 2 * mentions < len(sample)
 

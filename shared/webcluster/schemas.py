@@ -63,6 +63,11 @@ class JobOptions(Parameters, Handling):
     """Every optional field of a job."""
 
 
+def given_options(request: Input) -> dict[str, Any]:
+    """Those of a job's optional fields that the request sets, as JSON values."""
+    return request.model_dump(mode="json", include=set(JobOptions.model_fields), exclude_unset=True)
+
+
 def _require_one_source(request: BaseModel, *sources: str) -> None:
     given = [name for name in sources if getattr(request, name) is not None]
     if len(given) != 1:

@@ -8,11 +8,11 @@ import re
 import unicodedata
 from collections import defaultdict
 
-from sqlalchemy import Connection, select, text
+from sqlalchemy import Connection, insert, select, text
 
 from webcluster.inputs.entries import Entry
 from webcluster.store import jobs as job_store
-from webcluster.store.database import BATCH, batches, digest, upsert
+from webcluster.store.database import BATCH, batches, digest
 from webcluster.store.documents import READABLE, SHOWN_TITLE, TEXT
 from webcluster.store.tables import documents, jobs, search_entries
 from webcluster.urls import without_credentials
@@ -61,7 +61,7 @@ def index_job(connection: Connection, job_id: str) -> None:
         if not rows:
             continue
         entries = connection.execute(
-            upsert(connection, search_entries).returning(*search_entries.c["id", "position"]),
+            insert(search_entries).returning(*search_entries.c["id", "position"]),
             [
                 {
                     "job_id": job_id,

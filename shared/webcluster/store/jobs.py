@@ -9,7 +9,17 @@ from typing import Any
 
 from sqlalchemy import Connection, bindparam, delete, func, insert, select, update
 
-from webcluster.schemas import UNFINISHED, Job, JobKind, JobOptions, JobPage, JobSummary, Search, Status
+from webcluster.schemas import (
+    UNFINISHED,
+    Job,
+    JobKind,
+    JobOptions,
+    JobPage,
+    JobSummary,
+    Search,
+    Status,
+    given_options,
+)
 from webcluster.store import counters, deliveries
 from webcluster.store.database import Record, announce_end
 from webcluster.store.tables import clusters, jobs, results, tasks
@@ -58,9 +68,7 @@ def create(connection: Connection, job: NewJob, idempotency: Idempotency | None)
             "assign_to": job.assign_to,
             "transient": job.transient,
             "query": job.options.query,
-            "options": job.options.model_dump(
-                mode="json", include=set(JobOptions.model_fields), exclude_unset=True
-            ),
+            "options": given_options(job.options),
             "search": job.search and job.search.model_dump(),
             "headings": list(job.headings),
             "idempotency_key": idempotency and idempotency.key,

@@ -1,12 +1,18 @@
 """New jobs that build on a finished one."""
 
-from typing import Any
-
 from flask import Blueprint
 from sqlalchemy import Connection
 
 from webcluster.parameters import Input, Parameters
-from webcluster.schemas import UNFINISHED, AssignRequest, GatherRequest, Job, JobOptions, Search
+from webcluster.schemas import (
+    UNFINISHED,
+    AssignRequest,
+    GatherRequest,
+    Job,
+    JobOptions,
+    Search,
+    given_options,
+)
 from webcluster.store import documents, jobs, results
 from webcluster.store.database import Record
 from webcluster.store.jobs import NewJob
@@ -106,7 +112,7 @@ def _succeeded(connection: Connection, job_id: str) -> Record:
 
 
 def _inherited(parent: Record, names: set[str], request: Input) -> JobOptions:
-    given: dict[str, Any] = request.model_dump(include=set(JobOptions.model_fields), exclude_unset=True)
+    given = given_options(request)
     if _METHOD & given.keys():
         names = names - {"algorithm", "similarity", "options"}
     if "granularity" in given or given.get("algorithm") == "dbscan":

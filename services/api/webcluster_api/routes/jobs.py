@@ -7,7 +7,17 @@ from flask import Blueprint
 from webcluster.inputs.entries import InputError, Listing, TooManyDocuments
 from webcluster.inputs.files import read_listing
 from webcluster.inputs.results import read_results
-from webcluster.schemas import STORED, BackendList, BackendName, Job, JobOptions, JobPage, JobRequest, Search
+from webcluster.schemas import (
+    STORED,
+    BackendList,
+    BackendName,
+    Job,
+    JobOptions,
+    JobPage,
+    JobRequest,
+    Search,
+    given_options,
+)
 from webcluster.store import erasure, jobs
 from webcluster.store.jobs import NewJob
 from webcluster_api.access import owner
@@ -31,7 +41,7 @@ def submit_job(query: SubmitQuery, headers: SubmitHeaders, json: JobRequest) -> 
     With a file, the optional fields are query parameters.
     """
     listing = _listing(json) if json else read_listing(upload() or b"")
-    fields = {"query": listing.query} | (_optional_fields(json) if json else {}) | _optional_fields(query)
+    fields = {"query": listing.query} | (given_options(json) if json else {}) | given_options(query)
     job = NewJob(
         owner(),
         validated(JobOptions, fields),
@@ -101,10 +111,6 @@ def _listing(request: JobRequest) -> Listing:
     except InputError as error:
         named = str(error).startswith(("results", "fields"))
         raise Refusal(422, str(error) if named else f"results: {error}") from None
-
-
-def _optional_fields(given: JobOptions) -> dict[str, object]:
-    return given.model_dump(include=set(JobOptions.model_fields), exclude_unset=True)
 
 
 def _allowed(search: Search) -> Search:

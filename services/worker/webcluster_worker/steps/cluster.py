@@ -17,7 +17,7 @@ from webcluster.store.database import Record
 from webcluster_worker.lease import STALL_SECONDS
 from webcluster_worker.steps.assign import assign
 from webcluster_worker.steps.context import JobFailure, Work
-from webcluster_worker.steps.outcome import Outcome
+from webcluster_worker.steps.outcome import Outcome, StoredOutcome
 from webcluster_worker.steps.read import as_document
 
 # The larger the job, the less of each document is loaded, so that a worker's memory stays bounded.
@@ -41,7 +41,7 @@ def cluster(work: Work) -> None:
             )
         work.lease.progress(next_within=STALL_SECONDS + _SECONDS_A_DOCUMENT * len(readable))
         outcome = (assign if work.job.assign_to else _find_clusters)(work, list(readable.values()))
-        stored = outcome.stored(positions=list(readable))
+        stored = StoredOutcome(outcome, positions=list(readable))
     timings = {"queued": work.job.started_at - work.job.created_at, **work.timings}
     report = stored.report | {
         "skipped": list(reasons),

@@ -18,9 +18,6 @@ class Outcome:
     report: dict[str, Any]
     memberships: Floats | None = None
 
-    def stored(self, positions: Sequence[int]) -> "StoredOutcome":
-        return StoredOutcome(self, positions)
-
 
 class StoredOutcome:
     def __init__(self, outcome: Outcome, positions: Sequence[int]) -> None:

@@ -18,11 +18,11 @@ from threadpoolctl import threadpool_limits
 
 from benchmarks.quality import RememberingEncoder
 from benchmarks.suites import Case, load_suite, suite_names
-from webcluster.engine.algorithms.auto import smoothed
-from webcluster.engine.algorithms.greedy import distortion, greedy_kmeans
-from webcluster.engine.algorithms.space import Space
-from webcluster.engine.algorithms.task import Task
 from webcluster.engine.assign import assign_documents
+from webcluster.engine.clustering.auto import smoothed
+from webcluster.engine.clustering.papers.greedy import distortion, greedy_kmeans
+from webcluster.engine.clustering.papers.space import Space
+from webcluster.engine.clustering.papers.task import Task
 from webcluster.engine.pipeline import cluster_documents, featurise
 from webcluster.engine.types import UNCLUSTERED, Clustering, Document, Encoder, Floats
 from webcluster.evaluation.scores import score

@@ -17,7 +17,7 @@ from sklearn.metrics import silhouette_score
 
 from benchmarks.suites import Case, load_suite, suite_names
 from webcluster.engine.blas import one_blas_thread
-from webcluster.engine.features.encoder import OnnxEncoder
+from webcluster.engine.encoders.onnx import OnnxEncoder
 from webcluster.engine.pipeline import cluster_documents
 from webcluster.engine.types import UNCLUSTERED
 from webcluster.evaluation.scores import score

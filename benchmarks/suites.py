@@ -8,8 +8,8 @@ from pathlib import Path
 
 from webcluster.cleaning import plain_text
 from webcluster.engine.types import Document
-from webcluster_worker.reading.extract import extract_page
-from webcluster_worker.reading.outcomes import Page
+from webcluster_worker.extract import extract_page
+from webcluster_worker.fetch.outcomes import Page
 
 
 @dataclass(frozen=True)

@@ -18,7 +18,7 @@ from benchmarks.speed.harness import (
     row,
 )
 from benchmarks.suites import load_suite
-from webcluster.engine.features.encoder import OnnxEncoder
+from webcluster.engine.encoders.onnx import OnnxEncoder
 from webcluster.settings import Settings
 
 

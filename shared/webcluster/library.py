@@ -7,7 +7,7 @@ from functools import lru_cache
 from typing import Any
 
 from webcluster.cleaning import plain_text
-from webcluster.engine.features.encoder import OnnxEncoder
+from webcluster.engine.encoders.onnx import OnnxEncoder
 from webcluster.engine.pipeline import cluster_documents
 from webcluster.engine.types import Clustering, Document
 from webcluster.limits import MAX_TEXT_LENGTH, MAX_TITLE_LENGTH

@@ -206,7 +206,7 @@ def can_smooth(method: Method) -> bool:
     )
 
 
-def max_clusters(method: Method, options: Options, document_count: int) -> int:
+def largest_k(method: Method, options: Options, document_count: int) -> int:
     """The largest k with which a job of this size still ends in reasonable time."""
     pairs = _ALGORITHMS[method.algorithm].max_pairs
     if _uncompacted_by(method, options):
@@ -316,7 +316,7 @@ def _check_size(parameters: Parameters, method: Method, document_count: int) -> 
                 f"{field}: {name} takes at most {limit:,} documents and this job has {document_count:,}; "
                 "send fewer, or use plain kmeans with cosine"
             )
-    if parameters.k and parameters.k > (most := max_clusters(method, parameters.options, document_count)):
+    if parameters.k and parameters.k > (most := largest_k(method, parameters.options, document_count)):
         raise MethodError(
             f"k: {method.algorithm} with {method.similarity} makes at most {most:,} clusters of "
             f"{document_count:,} documents; lower k, or use plain kmeans with cosine"

@@ -1,6 +1,6 @@
 import pytest
 
-from webcluster.engine.features.encoder import OnnxEncoder
+from webcluster.engine.encoders.onnx import OnnxEncoder
 from webcluster.settings import Settings
 
 

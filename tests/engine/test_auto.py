@@ -9,8 +9,8 @@ from hypothesis import strategies as st
 from scipy.sparse import csr_array
 from sklearn.metrics import adjusted_rand_score
 
-from webcluster.engine.algorithms.auto import choose_k, cluster_auto, smoothed
-from webcluster.engine.algorithms.likeness import blend, cosines
+from webcluster.engine.clustering.auto import choose_k, cluster_auto, smoothed
+from webcluster.engine.clustering.similarity import blend, cosines
 from webcluster.engine.features.vectors import unit_rows
 from webcluster.engine.types import UNCLUSTERED, Features
 from webcluster.parameters import Parameters

@@ -11,7 +11,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tests.support.planted import WordEncoder, blocks_of, planted
-from webcluster.engine.algorithms import catalogue, space
+from webcluster.engine.clustering.papers import catalogue, space
 from webcluster.engine.pipeline import cluster_documents
 from webcluster.engine.types import UNCLUSTERED, Document
 from webcluster.parameters import (

@@ -15,8 +15,8 @@ import pytest
 from onnx import TensorProto, helper, numpy_helper
 from tokenizers import Tokenizer, models, pre_tokenizers
 
-from webcluster.engine.features import encoder as encoder_module
-from webcluster.engine.features.encoder import OnnxEncoder
+from webcluster.engine.encoders import onnx as encoder_module
+from webcluster.engine.encoders.onnx import OnnxEncoder
 from webcluster.engine.types import ModelUnavailable
 
 

@@ -9,20 +9,20 @@ from scipy.sparse import csr_array
 from scipy.spatial.distance import cdist, pdist
 from sklearn.cluster import DBSCAN, KMeans
 from sklearn.mixture import GaussianMixture
+from webcluster.engine.clustering.coordinates import principal_coordinates
 
 from tests.support.planted import WordEncoder, blocks_of, planted
-from webcluster.engine.algorithms.agglomerative import agglomerative
-from webcluster.engine.algorithms.bisecting import bisecting_kmeans
-from webcluster.engine.algorithms.catalogue import run_method
-from webcluster.engine.algorithms.committee import committee
-from webcluster.engine.algorithms.coordinates import principal_coordinates
-from webcluster.engine.algorithms.dbscan import dbscan
-from webcluster.engine.algorithms.em import VARIANCE_FLOOR, fit_mixture
-from webcluster.engine.algorithms.greedy import distortion, greedy_kmeans, move_single_points
-from webcluster.engine.algorithms.kmeans import kmeans, lloyd
-from webcluster.engine.algorithms.seeded import choose_seeds
-from webcluster.engine.algorithms.space import Space
-from webcluster.engine.algorithms.task import Task
+from webcluster.engine.clustering.papers.agglomerative import agglomerative
+from webcluster.engine.clustering.papers.bisecting import bisecting_kmeans
+from webcluster.engine.clustering.papers.catalogue import run_method
+from webcluster.engine.clustering.papers.committee import committee
+from webcluster.engine.clustering.papers.dbscan import dbscan
+from webcluster.engine.clustering.papers.em import VARIANCE_FLOOR, fit_mixture
+from webcluster.engine.clustering.papers.greedy import distortion, greedy_kmeans, move_single_points
+from webcluster.engine.clustering.papers.kmeans import kmeans, lloyd
+from webcluster.engine.clustering.papers.seeded import choose_seeds
+from webcluster.engine.clustering.papers.space import Space
+from webcluster.engine.clustering.papers.task import Task
 from webcluster.engine.features.vectors import no_terms
 from webcluster.engine.pipeline import cluster_documents
 from webcluster.engine.types import UNCLUSTERED, Document, Features

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from threadpoolctl import threadpool_info, threadpool_limits
 
 from tests.support.planted import WordEncoder, blocks_of, planted
-from webcluster.engine.features.encoder import OnnxEncoder
+from webcluster.engine.encoders.onnx import OnnxEncoder
 from webcluster.engine.features.semantic import passages_to_encode
 from webcluster.engine.pipeline import cluster_documents, featurise
 from webcluster.engine.types import UNCLUSTERED, Document, ModelUnavailable

@@ -6,12 +6,12 @@ import pytest
 from sqlalchemy import event
 
 from tests.support.web import Web, page, reply
-from webcluster.engine.features.encoder import OnnxEncoder
+from webcluster.engine.encoders.onnx import OnnxEncoder
 from webcluster.settings import Settings
 from webcluster.store import schema, tasks
 from webcluster_api.app import create_app
+from webcluster_worker.fetch import Reader
 from webcluster_worker.lease import Lease
-from webcluster_worker.reading import Reader
 from webcluster_worker.steps import read
 from webcluster_worker.steps.context import Tools
 from webcluster_worker.steps.run import run_task

@@ -109,8 +109,8 @@ def _document(case: Case, index: int, folder: Path) -> Document:
     entry = case.entries[index]
     title, parts = entry.title, (entry.snippet, entry.text)
     if index in case.pages:
-        from webcluster_worker.reading.extract import extract_page
-        from webcluster_worker.reading.outcomes import Page
+        from webcluster_worker.extract import extract_page
+        from webcluster_worker.fetch.outcomes import Page
 
         if isinstance(page := extract_page(_saved_page(folder / "pages", case.pages[index]), None), Page):
             title, parts = page.title, (page.description, page.text)
@@ -122,7 +122,7 @@ def _saved_page(folder: Path, name: str) -> bytes:
     import zlib
 
     from webcluster.inputs.entries import InputError
-    from webcluster_worker.reading.outcomes import MAX_BODY_BYTES
+    from webcluster_worker.fetch.outcomes import MAX_BODY_BYTES
 
     if Path(name).name != name:
         raise InputError(f"page {name!r} must be the bare name of a file in {folder}")

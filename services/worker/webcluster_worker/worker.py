@@ -6,7 +6,7 @@ from contextlib import suppress
 from typing import Any
 
 from webcluster.backends import load_backends
-from webcluster.engine.features.encoder import OnnxEncoder
+from webcluster.engine.encoders.onnx import OnnxEncoder
 from webcluster.engine.pipeline import cluster_documents
 from webcluster.engine.types import Document
 from webcluster.parameters import Parameters
@@ -16,7 +16,7 @@ from webcluster.store import tasks
 from webcluster.store.database import UNAVAILABLE, Database
 from webcluster.store.tasks import LeaseLost
 from webcluster_worker.crew import Crew
-from webcluster_worker.reading import Reader
+from webcluster_worker.fetch import Reader
 from webcluster_worker.steps.context import Tools
 from webcluster_worker.steps.run import run_task
 from webcluster_worker.sweep import Sweep

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.sparse import csr_array
 
-from webcluster.engine.algorithms.likeness import take
-from webcluster.engine.algorithms.space import Space
 from webcluster.engine.blas import one_blas_thread
+from webcluster.engine.clustering.papers.space import Space
+from webcluster.engine.clustering.similarity import take
 from webcluster.engine.features.selection import document_frequency, unit_length
 from webcluster.engine.features.vectors import unit_rows
 from webcluster.engine.pipeline import featurise

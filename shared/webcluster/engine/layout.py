@@ -5,8 +5,8 @@ from numpy.typing import NDArray
 from scipy.linalg import eigh
 from scipy.sparse import csr_array
 
-from webcluster.engine.algorithms.space import Reals, centroids
 from webcluster.engine.blas import one_blas_thread
+from webcluster.engine.clustering.papers.space import Reals, centroids
 from webcluster.engine.features.vectors import unit_rows
 from webcluster.engine.types import UNCLUSTERED, Features, Floats, Integers
 

@@ -5,10 +5,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from webcluster.engine.algorithms.auto import cluster_auto
-from webcluster.engine.algorithms.catalogue import run_method
-from webcluster.engine.algorithms.likeness import take
 from webcluster.engine.blas import one_blas_thread
+from webcluster.engine.clustering.auto import cluster_auto
+from webcluster.engine.clustering.papers.catalogue import run_method
+from webcluster.engine.clustering.similarity import take
 from webcluster.engine.features.lexical import lexical_features
 from webcluster.engine.features.papers import paper_features
 from webcluster.engine.features.selection import select_terms

@@ -11,7 +11,7 @@ from math import inf
 
 from sqlalchemy import Connection, select, text
 
-from webcluster.store.tables import counters
+from webcluster.store.tables.queue import counters
 
 SECONDS_BUCKETS = (0.01, 0.05, 0.1, 0.25, 0.5, 1.0, 2.5, 5.0, 10.0, 30.0, 60.0, 300.0, 1800.0, inf)
 

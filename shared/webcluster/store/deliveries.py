@@ -13,7 +13,8 @@ from sqlalchemy import Connection, bindparam, func, insert, select, update
 from webcluster.schemas import Delivery, Status
 from webcluster.store import counters
 from webcluster.store.database import Record, upsert
-from webcluster.store.tables import deliveries, owners
+from webcluster.store.tables.jobs import owners
+from webcluster.store.tables.queue import deliveries
 
 _COUNT_DUE = select(func.count()).where(deliveries.c.next_attempt_at <= bindparam("now"))
 

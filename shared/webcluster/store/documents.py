@@ -23,7 +23,8 @@ from webcluster.inputs.entries import Entry
 from webcluster.limits import MAX_TEXT_LENGTH, MAX_TITLE_LENGTH, MAX_URL_LENGTH
 from webcluster.schemas import FetchPolicy
 from webcluster.store.database import BATCH, Record, batches, digest
-from webcluster.store.tables import assignments, documents, pages
+from webcluster.store.tables.documents import documents, pages
+from webcluster.store.tables.results import assignments
 from webcluster.urls import with_scheme, without_credentials
 
 # Markup shrinks when it is cleaned, so more is cleaned than will be kept; but not without bound.

@@ -7,7 +7,8 @@ from sqlalchemy import Connection, bindparam, delete, select
 
 from webcluster.store import fulltext
 from webcluster.store.database import Database, announce_end
-from webcluster.store.tables import deliveries, jobs
+from webcluster.store.tables.jobs import jobs
+from webcluster.store.tables.queue import deliveries
 
 _AT_ONCE = 100
 _EXPIRED = (

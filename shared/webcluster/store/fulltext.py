@@ -14,7 +14,8 @@ from webcluster.inputs.entries import Entry
 from webcluster.store import jobs as job_store
 from webcluster.store.database import BATCH, batches, digest
 from webcluster.store.documents import READABLE, SHOWN_TITLE, TEXT
-from webcluster.store.tables import documents, jobs, search_entries
+from webcluster.store.tables.documents import documents, search_entries
+from webcluster.store.tables.jobs import jobs
 from webcluster.urls import without_credentials
 
 # Neither database splits Thai, Japanese or Chinese into words: index each character, and search for phrases.

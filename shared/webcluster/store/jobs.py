@@ -22,7 +22,9 @@ from webcluster.schemas import (
 )
 from webcluster.store import counters, deliveries
 from webcluster.store.database import Record, announce_end
-from webcluster.store.tables import clusters, jobs, results, tasks
+from webcluster.store.tables.jobs import jobs
+from webcluster.store.tables.queue import tasks
+from webcluster.store.tables.results import clusters, results
 
 _BY_ID = jobs.c.id == bindparam("job")
 # Built once: these run for every job and every poll, and building costs more than running.

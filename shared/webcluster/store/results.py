@@ -12,7 +12,8 @@ from webcluster.export import ExportRow
 from webcluster.schemas import Document, Vector, VectorPage
 from webcluster.store.database import BATCH, Record
 from webcluster.store.documents import REASON, SHOWN_TITLE, TEXT
-from webcluster.store.tables import assignments, clusters, documents, results, vectors
+from webcluster.store.tables.documents import documents
+from webcluster.store.tables.results import assignments, clusters, results, vectors
 from webcluster.urls import without_credentials
 
 _SNIPPET_LENGTH = 300

@@ -10,7 +10,7 @@ from typing import Any
 from sqlalchemy import Connection, LargeBinary, Text, bindparam, select, update
 
 from webcluster.store.database import batches, upsert
-from webcluster.store.tables import embeddings, pages
+from webcluster.store.tables.documents import embeddings, pages
 
 _KEYS = bindparam("keys", expanding=True, type_=LargeBinary)
 _PAGE_KEYS = select(pages.c.key).where(pages.c.job_id == bindparam("job"))

@@ -13,7 +13,8 @@ from sqlalchemy.sql.functions import FunctionElement
 from webcluster.queue import Lane
 from webcluster.store import jobs as job_store
 from webcluster.store.database import APPLICATION_NAME, Record
-from webcluster.store.tables import jobs, tasks, workers
+from webcluster.store.tables.jobs import jobs
+from webcluster.store.tables.queue import tasks, workers
 
 Step = Literal["start", "read", "cluster"]
 MAX_CRASHES = 3

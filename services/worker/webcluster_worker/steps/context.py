@@ -13,8 +13,8 @@ from webcluster.schemas import JobOptions
 from webcluster.settings import Settings
 from webcluster.store.database import Record
 from webcluster_worker.caching_encoder import CachingEncoder
+from webcluster_worker.fetch import Reader
 from webcluster_worker.lease import Lease
-from webcluster_worker.reading import Reader
 
 
 class JobFailure(Exception):

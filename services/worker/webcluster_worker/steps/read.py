@@ -15,7 +15,7 @@ from webcluster.limits import MAX_TEXT_LENGTH
 from webcluster.store import counters, documents, jobs, reuse, tasks
 from webcluster.store.database import Record, batches
 from webcluster.urls import with_scheme, without_credentials
-from webcluster_worker.reading import Page, Unread
+from webcluster_worker.fetch import Page, Unread
 from webcluster_worker.steps.context import Work
 
 # A piece gives way after this long if other large jobs are waiting.

@@ -1,0 +1,79 @@
+"""Reads an HTML page, which is parsed once."""
+
+import re
+from itertools import islice
+
+from resiliparse.parse.html import DocumentNode, HTMLTree
+
+from webcluster.cleaning import plain_text
+from webcluster_worker.extract.article import article_lines
+from webcluster_worker.extract.soft_errors import vetted
+from webcluster_worker.extract.tidying import joined, one_line
+from webcluster_worker.fetch.formats import parse_refresh
+from webcluster_worker.fetch.outcomes import Forward, Page, Parsed
+
+# What lies beyond these is cut off, so that the tree fits a parser's memory.
+MAX_CHARACTERS = 8_000_000
+MAX_TAGS = 200_000
+MAX_DEPTH = 256
+_TOO_DEEP = ">".join("*" * MAX_DEPTH)
+# Fewer tags cannot nest deeply enough to cost much, so most pages are spared the search.
+_TAGS_WORTH_A_DEPTH_CHECK = 3_000
+# A page with more text is no mere "you will be redirected".
+_MAX_NOTICE_LENGTH = 500
+_MAX_NOTICE_SECONDS = 30
+
+_BULK = re.compile(r"<(script|style)\b.*?(?:</\1>|\Z)|;base64,[\w+/=]+", re.DOTALL)
+_TAG_START = re.compile("<")
+# Read as HTML, XML's <script/> would swallow the rest of the page.
+_SELF_CLOSED = re.compile(r"<(script|style|title|textarea|iframe)\b([^<>]*)/>")
+_DESCRIPTIONS = (
+    'meta[name="description" i], meta[property="og:description"], meta[name="twitter:description"]'
+)
+# A refresh inside <noscript> leads to "please enable scripts".
+_SIGNPOSTS = ':not(noscript) > meta[http-equiv="refresh" i], frame[src]'
+_MAIN_FRAME = re.compile("main|content|body", re.IGNORECASE)
+
+
+def read_html(html: str, *, is_xml: bool) -> Parsed:
+    if len(html) > MAX_CHARACTERS:
+        html = _BULK.sub("", html)[:MAX_CHARACTERS]
+    tags = html.count("<")
+    if tags > MAX_TAGS:
+        html = html[: next(islice(_TAG_START.finditer(html), MAX_TAGS, None)).start()]
+    if is_xml:
+        html = _SELF_CLOSED.sub(r"<\1\2></\1>", html)
+    tree = HTMLTree.parse(html.replace("\0", ""))
+    document = tree.document
+    assert document
+    too_deep = tags > _TAGS_WORTH_A_DEPTH_CHECK and document.query_selector(_TOO_DEEP) is not None
+    headline = next(filter(None, (one_line(h1.text or "") for h1 in document.query_selector_all("h1"))), "")
+    page = Page(
+        title=one_line(tree.title or "") or _meta(document, 'meta[property="og:title"]') or headline,
+        description=_meta(document, _DESCRIPTIONS),
+        text=joined(article_lines(tree, headline, too_deep=too_deep)),
+    )
+    outcome = vetted(page, headline)
+    location = _onward_location(document, is_notice=len(page.text) <= _MAX_NOTICE_LENGTH)
+    return Forward(location, outcome) if location else outcome
+
+
+def _meta(document: DocumentNode, selectors: str) -> str:
+    meta = document.query_selector(f':is({selectors}):not([content=""])')
+    content = meta.get_attribute("content") if meta else None
+    return one_line(plain_text(one_line(content or "")))  # publishing systems often leave markup in it
+
+
+def _onward_location(document: DocumentNode, *, is_notice: bool) -> str | None:
+    location = None
+    for element in document.query_selector_all(_SIGNPOSTS):
+        if element.tag == "frame":
+            # Menus and banners come first, so without a telling name the last frame is the best guess.
+            location = element.get_attribute("src")
+            if _MAIN_FRAME.search(element.get_attribute("name") or ""):
+                break
+        elif (refresh := parse_refresh(element.get_attribute("content") or "")) and (
+            refresh.is_prompt or (is_notice and refresh.seconds <= _MAX_NOTICE_SECONDS)
+        ):
+            return refresh.location
+    return location

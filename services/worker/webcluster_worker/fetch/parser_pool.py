@@ -1,0 +1,108 @@
+"""Parses bodies in helper processes, so that a page that hangs or crashes a parser costs only itself."""
+
+import logging
+import os
+import threading
+from collections import deque
+from collections.abc import Callable, Hashable
+from contextlib import suppress
+
+from webcluster_worker.fetch.bodies import Body
+from webcluster_worker.fetch.outcomes import INTERNAL_ERROR, Parsed
+from webcluster_worker.fetch.parser import Parser
+
+log = logging.getLogger(__name__)
+
+PARSE_SECONDS = 10.0
+_MAX_BUSY_PROCESSES = 2
+# A slow page gives up its turn on a core to one of these, so that it holds nobody up.
+_SPARE_PROCESSES = 2
+
+_Task = tuple[Body, Callable[[Parsed], None]]
+
+
+class ParserPool:
+    """Owners take turns, so a long queue of one owner's pages does not delay another's."""
+
+    def __init__(self, seconds: float = PARSE_SECONDS) -> None:
+        self._cores = min(os.cpu_count() or 1, _MAX_BUSY_PROCESSES)
+        self._parsers = [Parser(seconds) for _ in range(self._cores + _SPARE_PROCESSES)]
+        self._idle = list(self._parsers)  # a stack: the spares at its bottom are seldom started
+        self._free_cores = self._cores
+        self._queues: dict[Hashable, deque[_Task]] = {}
+        self._changed = threading.Condition()
+        self._started = self._closed = False
+
+    def warm_up(self) -> None:
+        """Starts the processes, without waiting for them."""
+        with self._changed:
+            if self._started:
+                return
+            self._started = True
+            for parser in self._idle[-self._cores :]:
+                with suppress(OSError):  # tried again, and reported, for each page
+                    parser.start()
+            for _ in self._parsers:
+                threading.Thread(target=self._work, name="parse", daemon=True).start()
+
+    def submit(self, owner: Hashable, body: Body, done: Callable[[Parsed], None]) -> None:
+        with self._changed:
+            self._queues.setdefault(owner, deque()).append((body, done))
+            if self._free_cores:
+                self._changed.notify()
+
+    def discard(self, owner: Hashable) -> None:
+        """Answers for the owner's waiting pages without parsing them."""
+        with self._changed:
+            queue = self._queues.pop(owner, ())
+        for _, done in queue:
+            done(INTERNAL_ERROR)
+
+    def close(self) -> None:
+        with self._changed:
+            self._closed = True
+            self._changed.notify_all()
+            idle = list(self._idle)
+        for parser in self._parsers:
+            parser.kill()
+        for parser in idle:
+            parser.stop()
+
+    def _work(self) -> None:
+        while self._parse_next():
+            pass
+
+    def _parse_next(self) -> bool:
+        with self._changed:
+            self._changed.wait_for(lambda: self._closed or (self._queues and self._free_cores))
+            if self._closed:
+                return False
+            owner = next(iter(self._queues))
+            queue = self._queues.pop(owner)
+            body, done = queue.popleft()
+            if queue:
+                self._queues[owner] = queue
+            self._free_cores -= 1
+            parser = self._idle.pop()
+        slow = False
+
+        def give_up_core() -> None:
+            nonlocal slow
+            with self._changed:
+                self._free_cores += not slow
+                slow = True
+                self._changed.notify()
+
+        try:
+            result = parser.parse(body, give_up_core)
+        except Exception:
+            log.exception("A parser process could not be used")
+            parser.stop()
+            result = INTERNAL_ERROR
+        with self._changed:
+            self._free_cores += not slow
+            self._idle.append(parser)
+            if self._closed:
+                parser.stop()
+        done(result)
+        return True

@@ -1,0 +1,44 @@
+"""Owners and their jobs."""
+
+from sqlalchemy import Boolean, Column, Double, Index, Integer, LargeBinary, Table, Text
+
+from webcluster.store.tables.base import Json, metadata
+
+owners = Table(
+    "owners",
+    metadata,
+    Column("name", Text, primary_key=True),
+    Column("webhook_secret", Text, nullable=False),
+)
+
+jobs = Table(
+    "jobs",
+    metadata,
+    Column("id", Text, primary_key=True),
+    Column("owner", Text, nullable=False),
+    Column("kind", Text, nullable=False),
+    Column("parent_id", Text),
+    Column("assign_to", Text),  # the job whose clusters this one's documents are placed in
+    Column("transient", Boolean, nullable=False),  # answered within its request: never listed or searched
+    Column("query", Text),
+    Column("options", Json, nullable=False),
+    Column("search", Json),
+    Column("headings", Json, nullable=False),  # of an uploaded table
+    Column("idempotency_key", Text),
+    Column("request_digest", LargeBinary),
+    Column("status", Text, nullable=False),
+    Column("stage", Text, nullable=False),
+    Column("done", Integer, nullable=False),
+    Column("total", Integer, nullable=False),
+    Column("error", Text),
+    Column("searchable", Boolean, nullable=False),  # its documents are in search_entries
+    Column("created_at", Double, nullable=False),
+    Column("started_at", Double),
+    Column("finished_at", Double),
+    Column("expires_at", Double),
+    Index("jobs_by_age", "owner", "created_at"),
+    Index("jobs_by_status", "owner", "status"),
+    Index("jobs_by_idempotency_key", "owner", "idempotency_key", unique=True),
+    Index("jobs_by_end", "finished_at"),
+    Index("jobs_by_expiry", "expires_at"),
+)

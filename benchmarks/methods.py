@@ -23,8 +23,9 @@ from webcluster.engine.clustering.auto import smoothed
 from webcluster.engine.clustering.papers.greedy import distortion, greedy_kmeans
 from webcluster.engine.clustering.papers.space import Space
 from webcluster.engine.clustering.papers.task import Task
+from webcluster.engine.encoders.protocol import Encoder
 from webcluster.engine.pipeline import cluster_documents, featurise
-from webcluster.engine.types import UNCLUSTERED, Clustering, Document, Encoder, Floats
+from webcluster.engine.types import UNCLUSTERED, Clustering, Document, Floats
 from webcluster.evaluation.scores import score
 from webcluster.parameters import MethodError, Parameters
 from webcluster.settings import Settings

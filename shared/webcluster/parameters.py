@@ -60,6 +60,7 @@ Integer = Annotated[int, BeforeValidator(_no_boolean)]
 Number = Annotated[float, Field(allow_inf_nan=False), BeforeValidator(_no_boolean)]
 Storable = BeforeValidator(lambda value: storable(value) if isinstance(value, str) else value)
 Phrase = Annotated[str, Field(max_length=1000), Storable]
+Language = Annotated[str, AfterValidator(_language_code)]
 
 
 class Input(BaseModel):
@@ -135,16 +136,31 @@ class Options(Input):
 class Parameters(Input):
     query: Phrase | None = Field(default=None, description="The words searched for.")
     k: Integer | None = Field(default=None, ge=1, le=_MAX_K, description="The exact number of clusters.")
-    granularity: Granularity = Field(default="normal", description="Used when `k` is absent.")
-    language: Annotated[str, AfterValidator(_language_code)] | None = Field(
-        default=None, description="An ISO 639-1 code; detected when absent."
+    max_clusters: Integer | None = Field(
+        default=None,
+        ge=1,
+        le=_MAX_K,
+        description="The most clusters at the top level; related ones are joined.",
     )
+    min_cluster_size: Integer | None = Field(
+        default=None, ge=1, le=MAX_DOCUMENTS, description="No cluster or subcluster has fewer documents."
+    )
+    granularity: Granularity = Field(default="normal", description="Used when `k` is absent.")
+    language: Language | None = Field(default=None, description="An ISO 639-1 code; detected when absent.")
     features: FeatureKind = "auto"
     algorithm: AlgorithmName = "auto"
     similarity: SimilarityName | None = None
     options: Options = Field(default_factory=Options)
     stop_words: list[Phrase] = Field(default=[], max_length=10_000)
     banned_labels: list[Phrase] = Field(default=[], max_length=10_000)
+    naming: Literal["phrases", "model"] = Field(
+        default="phrases",
+        description="Label with the documents' phrases, or ask the operator's language model.",
+    )
+    label_language: Language | None = Field(
+        default=None,
+        description="With `naming: model`, the ISO 639-1 code of the language to write labels in.",
+    )
 
 
 @dataclass(frozen=True)

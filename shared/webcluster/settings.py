@@ -29,6 +29,10 @@ class Settings(BaseSettings):
     api_keys: Annotated[list[tuple[str, SecretStr]], NoDecode] = []
     backends: FilePath | None = None
     model: str = "Xenova/all-MiniLM-L6-v2"
+    multilingual_model: str = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
+    naming_url: str | None = None
+    naming_model: str | None = None
+    naming_key: SecretStr | None = None
 
     allow_networks: Annotated[list[IPv4Network | IPv6Network], NoDecode] = []
     url_timeout: PositiveFloat = 10

@@ -6,7 +6,8 @@ from functools import partial
 import numpy as np
 from sqlalchemy import Connection
 
-from webcluster.engine.types import Encoder, Floats
+from webcluster.engine.encoders.protocol import Encoder
+from webcluster.engine.types import Floats
 from webcluster.store import reuse
 from webcluster.store.database import batches, digest
 from webcluster_worker.lease import Lease

@@ -9,11 +9,12 @@ from scipy.sparse import csr_array
 from webcluster.engine.blas import one_blas_thread
 from webcluster.engine.clustering.papers.space import Space
 from webcluster.engine.clustering.similarity import take
+from webcluster.engine.encoders.protocol import Encoder
 from webcluster.engine.features.selection import document_frequency, unit_length
 from webcluster.engine.features.vectors import unit_rows
 from webcluster.engine.pipeline import featurise
 from webcluster.engine.text.corpus import Corpus
-from webcluster.engine.types import UNCLUSTERED, Document, Encoder, Features, Floats, Integers
+from webcluster.engine.types import UNCLUSTERED, Document, Features, Floats, Integers
 from webcluster.parameters import SELECTION_OPTIONS, Options, Parameters, choose_method
 
 _WORD_SHARE = 0.4  # of the likeness of two documents that both have an encoder's vector

@@ -9,6 +9,7 @@ from webcluster.engine.blas import one_blas_thread
 from webcluster.engine.clustering.auto import cluster_auto
 from webcluster.engine.clustering.papers.catalogue import run_method
 from webcluster.engine.clustering.similarity import take
+from webcluster.engine.encoders.protocol import Encoder
 from webcluster.engine.features.lexical import lexical_features
 from webcluster.engine.features.papers import paper_features
 from webcluster.engine.features.selection import select_terms
@@ -21,7 +22,6 @@ from webcluster.engine.types import (
     Cluster,
     Clustering,
     Document,
-    Encoder,
     Features,
     ModelUnavailable,
     Partition,

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Protocol
 
 import numpy as np
 from numpy.typing import NDArray
@@ -29,20 +28,7 @@ class Document:
     title: str = ""
     text: str = ""
     url: str | None = None
-
-
-class Encoder(Protocol):
-    """A sentence encoder. Every member may raise ModelUnavailable, and is safe to call from any thread."""
-
-    @property
-    def identity(self) -> str:
-        """Changes whenever the same passage could get another vector."""
-
-    def knows(self, language: str) -> bool:
-        """Whether its vectors mean anything for text in this ISO 639-1 language."""
-
-    def encode(self, passages: Sequence[str]) -> Floats:
-        """(passages, dimensions) unit vectors, each depending on its own passage alone."""
+    vector: Floats | None = field(default=None, compare=False)  # the caller's own embedding
 
 
 @dataclass(frozen=True)
@@ -77,11 +63,21 @@ class Partition:
 
 
 @dataclass(frozen=True)
+class Topic:
+    """A cluster before it has a label. In a list of them its index is its id, and parents come first."""
+
+    parent: int | None
+    rows: Integers  # of the corpus, those of its subtopics included, the most typical first
+
+
+@dataclass(frozen=True)
 class Cluster:
     id: int
     label: str
     keywords: list[str]
     documents: list[int]  # positions in the input, the most typical first
+    subclusters: list["Cluster"] = field(default_factory=list)  # largest first; they need not cover it
+    summary: str | None = None  # a sentence from the operator's language model
 
     @property
     def size(self) -> int:
@@ -93,7 +89,7 @@ class Clustering:
     """The engine's answer. Arrays have one row for each document given, in the order given."""
 
     clusters: list[Cluster]  # largest first
-    groups: Integers  # each document's cluster id, or UNCLUSTERED
+    groups: Integers  # each document's top-level cluster id, or UNCLUSTERED
     scores: Floats
     duplicate_of: list[int | None]
     features: Features

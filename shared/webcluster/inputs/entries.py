@@ -20,6 +20,7 @@ class Entry:
     title: str = ""
     snippet: str = ""
     text: str = ""
+    vector: list[float] | None = None  # the caller's own embedding
     cells: list[str] | None = None  # its row in an uploaded table, for the export
     problem: str | None = None  # why it can't be read, such as "line 7: not a URL"
 

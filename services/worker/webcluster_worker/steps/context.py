@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 
 from webcluster.backends import Backend
-from webcluster.engine.types import Encoder
+from webcluster.engine.encoders.protocol import Encoder
 from webcluster.queue import Waker
 from webcluster.schemas import JobOptions
 from webcluster.settings import Settings

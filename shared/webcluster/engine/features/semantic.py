@@ -7,12 +7,13 @@ from dataclasses import replace
 import numpy as np
 from scipy.sparse import csr_array
 
+from webcluster.engine.encoders.protocol import Encoder
 from webcluster.engine.features.lexical import implied_query
 from webcluster.engine.features.vectors import unit_rows
 from webcluster.engine.text.corpus import Corpus
 from webcluster.engine.text.language import detect_language, detect_languages
 from webcluster.engine.text.sites import without_site_names
-from webcluster.engine.types import Document, Encoder, Features, Floats, ModelUnavailable
+from webcluster.engine.types import Document, Features, Floats, ModelUnavailable
 from webcluster.parameters import Parameters, choose_method
 from webcluster.urls import host_of
 

@@ -1,0 +1,5 @@
+"""Documents, pages and their texts."""
+
+
+def upgrade() -> None:
+    pass

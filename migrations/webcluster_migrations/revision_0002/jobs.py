@@ -1,0 +1,5 @@
+"""The jobs table."""
+
+
+def upgrade() -> None:
+    pass

@@ -1,0 +1,5 @@
+"""Steps, deliveries and hosts."""
+
+
+def upgrade() -> None:
+    pass

@@ -1,0 +1,5 @@
+"""The topic tree, and edits to it."""
+
+
+def upgrade() -> None:
+    pass

@@ -42,7 +42,9 @@ class Excerpt:
     is_glued: NDArray[np.bool_]  # to the word before: no phrase may start or end between them
 
 
-def take_excerpt(corpus: Corpus, groups_of_rows: Integers, parameters: Parameters) -> Excerpt:
+def take_excerpt(
+    corpus: Corpus, among: Integers, groups_of_rows: Integers, parameters: Parameters
+) -> Excerpt:
     count = int(groups_of_rows.max()) + 2
     all_groups = np.where(groups_of_rows == UNCLUSTERED, count - 1, groups_of_rows)
     full_sizes = np.bincount(all_groups, minlength=count)
@@ -50,7 +52,7 @@ def take_excerpt(corpus: Corpus, groups_of_rows: Integers, parameters: Parameter
     weights = full_sizes / np.maximum(sizes, 1)
     groups, ranks = _runs(sizes)
     spread = (np.cumsum(full_sizes) - full_sizes)[groups] + (ranks * weights[groups]).astype(np.intp)
-    rows = np.argsort(all_groups, kind="stable")[spread]
+    rows = among[np.argsort(all_groups, kind="stable")[spread]]
     hosts = _hosts(corpus, rows)
     by_host = np.lexsort((hosts, groups))
     rows, hosts = rows[by_host], hosts[by_host]

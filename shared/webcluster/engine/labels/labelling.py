@@ -1,6 +1,7 @@
 """Chooses each group's label and keywords."""
 
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import count
 
@@ -11,7 +12,7 @@ from webcluster.engine.labels.excerpt import Excerpt, take_excerpt
 from webcluster.engine.labels.phrases import score_phrases
 from webcluster.engine.labels.wording import Wording
 from webcluster.engine.text.corpus import Corpus, Role
-from webcluster.engine.types import UNCLUSTERED, Partition
+from webcluster.engine.types import UNCLUSTERED, Partition, Topic
 from webcluster.parameters import Parameters
 
 _FEWEST_KEYWORDS, _MOST_KEYWORDS = 3, 6
@@ -30,29 +31,55 @@ class Label:
     keywords: list[str]
 
 
+def label_topics(
+    corpus: Corpus,
+    topics: Sequence[Topic],
+    embedding: object | None,
+    parameters: Parameters,
+    fixed: Mapping[int, Label] | None = None,
+) -> list[Label]:
+    """A label for each topic, unlike its siblings' and ancestors'. Those in `fixed`, by index, keep theirs."""
+    labels = dict(fixed or {})
+    families: defaultdict[int | None, list[int]] = defaultdict(list)
+    for number, topic in enumerate(topics):
+        families[topic.parent].append(number)
+    groups = np.zeros(len(corpus.documents), np.intp)
+    for parent, siblings in families.items():
+        among = np.arange(len(groups)) if parent is None else np.sort(topics[parent].rows)
+        groups[among] = UNCLUSTERED
+        for group, number in enumerate(siblings):
+            groups[topics[number].rows] = group
+        taken = [labels[number].text for number in siblings if number in labels]
+        while parent is not None:
+            taken.append(labels[parent].text)
+            parent = topics[parent].parent
+        labeller = _Labeller(
+            corpus, take_excerpt(corpus, among, groups[among], parameters), parameters, taken
+        )
+        # The group with the strongest claim to a phrase chooses first.
+        for group in sorted(range(len(siblings)), key=labeller.claim, reverse=True):
+            if siblings[group] not in labels:
+                labels[siblings[group]] = labeller.label(group)
+    return [labels[number] for number in range(len(topics))]
+
+
 def label_groups(corpus: Corpus, partition: Partition, parameters: Parameters) -> list[Label]:
-    """A label for each group, no two alike."""
-    group_count = int(partition.groups.max(initial=UNCLUSTERED)) + 1
-    if not group_count:
-        return []
-    labeller = _Labeller(corpus, take_excerpt(corpus, partition.groups, parameters), parameters)
-    # The group with the strongest claim to a phrase chooses first.
-    order = sorted(range(group_count), key=labeller.claim, reverse=True)
-    labels = {group: labeller.label(group) for group in order}
-    return [labels[group] for group in range(group_count)]
+    groups = range(int(partition.groups.max(initial=UNCLUSTERED)) + 1)
+    topics = [Topic(None, np.flatnonzero(partition.groups == group)) for group in groups]
+    return label_topics(corpus, topics, None, parameters)
 
 
 class _Labeller:
     """Walks down each group's phrases, best first. Only those that it looks at become Python objects."""
 
-    def __init__(self, corpus: Corpus, excerpt: Excerpt, parameters: Parameters) -> None:
+    def __init__(self, corpus: Corpus, excerpt: Excerpt, parameters: Parameters, taken: list[str]) -> None:
         self._stems = corpus.terms
         self._phrases = phrases = score_phrases(excerpt)
         self._wording = Wording(corpus, excerpt, parameters.query)
         is_own = ~excerpt.in_query & (excerpt.roles != Role.CONNECTOR)
         self._terms: list[int] = np.where(is_own, excerpt.terms, -1).tolist()
         self._taken: set[Terms | str] = {
-            " ".join(text.casefold().split()) for text in parameters.banned_labels
+            " ".join(text.casefold().split()) for text in [*parameters.banned_labels, *taken]
         }
         self._nameless = (f"{_NAMELESS} {number}" if number > 1 else _NAMELESS for number in count(1))
 

@@ -9,6 +9,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from webcluster.engine.text import abridging
 from webcluster.engine.text.analysis import analyse
 from webcluster.engine.text.words import words_of
 from webcluster.engine.types import Document
@@ -34,6 +35,7 @@ def content_of(corpus):
     ("text", "words"),
     [
         ("C++ and C#, not C.", ["C++", "and", "C#", "not", "C"]),
+        (".NET (.htaccess) and...so .5", [".NET", ".htaccess", "and", "so", "5"]),
         ("O'Brien's 'AT&T' bill: $1,000.50", ["O'Brien's", "AT&T", "bill", "1,000.50"]),
         ("It ended.Then Node.js began", ["It", "ended", "Then", "Node.js", "began"]),
         ("see https://example.org/a?b=c now", ["see", "now"]),
@@ -95,10 +97,29 @@ def test_a_stop_phrase_spares_its_words_elsewhere():
     assert corpus.title_lengths.tolist() == [1, 0]
 
 
-def test_a_long_text_is_read_whole_only_for_features_that_need_it():
+def test_a_long_text_is_read_whole():
     text = " ".join(f"word{n}" for n in range(1500)) + " jaguar"
-    assert "jaguar" not in corpus_of(text, query="jaguar").terms
-    assert "jaguar" in corpus_of(text, query="jaguar", features="proximity").terms
+    assert "jaguar" in corpus_of(text).terms
+
+
+def test_a_job_past_its_budget_reads_short_texts_whole_and_long_ones_from_all_through(monkeypatch):
+    monkeypatch.setattr(abridging, "_JOB_CHARACTERS", 2000)
+    long = " ".join(f"Of {word} there is {n}." for word in ("bees", "owls", "yaks") for n in range(200))
+    corpus = corpus_of(long, "Short, and on geese", long.replace("is 7.", "is seven."))
+    assert {"bees", "owls", "yaks", "geese"} <= subjects(corpus)
+    assert len(corpus.tokens) < 500
+    assert corpus.rows[0] == corpus.rows[2]
+
+
+@settings(max_examples=100, derandomize=True, deadline=None)
+@given(st.text("ab .\n", max_size=900), st.integers(2, 400))
+def test_an_abridged_text_keeps_to_its_limit(text, limit):
+    assert len(abridging.abridged(text, limit)) <= limit
+
+
+def test_the_same_words_with_different_vectors_are_no_copies():
+    documents = [Document("A photo of the day", vector=np.float32([n % 2, 1])) for n in range(3)]
+    assert analyse(documents, Parameters()).rows.tolist() in ([0, 1, 0], [1, 0, 1])
 
 
 def test_no_documents():

@@ -69,7 +69,7 @@ def take_excerpt(
     whole_query = find_phrases(
         terms, gaps, {_without_article(phrase, corpus) for phrase in corpus.query_phrases}
     )
-    is_glued = (gaps == Gap.HYPHEN) | (gaps == Gap.SLASH)
+    is_glued = np.isin(gaps, (Gap.HYPHEN, Gap.SLASH, Gap.UNDERSCORE))
     is_glued[1:] |= whole_query[1:] & whole_query[:-1] & (gaps[1:] != Gap.BREAK)
     roles = np.append(corpus.roles[terms[:-1]], np.uint8(Role.NONE))
     roles[(is_glued | np.roll(is_glued, -1)) & (roles > Role.DETAIL)] = Role.DETAIL  # "drive-in"

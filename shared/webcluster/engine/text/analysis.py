@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array, vstack
 
+from webcluster.engine.text.abridging import abridged, reading_limit
 from webcluster.engine.text.boilerplate import without_boilerplate
 from webcluster.engine.text.corpus import Corpus, Role
 from webcluster.engine.text.duplicates import fold_near_copies, fold_repeats
@@ -16,14 +17,12 @@ from webcluster.engine.text.matching import ABSENT, find_phrases, phrase_terms
 from webcluster.engine.text.sites import without_site_names
 from webcluster.engine.text.teasers import without_teasers
 from webcluster.engine.text.vocabulary import build_vocabulary
-from webcluster.engine.text.words import Gap, Words, split_words
+from webcluster.engine.text.words import Gap, Words, split_words, words_of
 from webcluster.engine.types import Document, Integers
-from webcluster.limits import MAX_TEXT_LENGTH
-from webcluster.parameters import Parameters, choose_method
+from webcluster.parameters import Parameters
 from webcluster.urls import host_of
 
-_LEAD = 1200  # characters: a page has shown its subject by then
-_JOB_CHARACTERS = 60_000_000  # bounds the memory of the largest jobs
+_LANGUAGE_SAMPLE = 600  # characters
 _BATCH_ROWS = 4096
 
 
@@ -33,7 +32,7 @@ def analyse(documents: Sequence[Document], parameters: Parameters) -> Corpus:
     hosts = [host_of(document.url) if document.url else "" for document in cleaned]
     cleaned = without_boilerplate(without_teasers(cleaned), hosts, parameters.query)
     cleaned = without_site_names(cleaned, hosts, parameters.query)
-    words, kept, row_of_cleaned = _distinct_words(cleaned, _reading_limit(parameters, len(cleaned)))
+    words, kept, row_of_cleaned = _distinct_words(cleaned)
     cleaned, sources, rows = [cleaned[row] for row in kept.tolist()], sources[kept], row_of_cleaned[rows]
 
     languages = _languages(cleaned, parameters)
@@ -80,38 +79,31 @@ def analyse(documents: Sequence[Document], parameters: Parameters) -> Corpus:
     )
 
 
-def _reading_limit(parameters: Parameters, document_count: int) -> int:
-    """How many characters of each text to read. Features that measure distances to the query need all."""
-    needs_all = choose_method(parameters, 0).features not in ("auto", "semantic", "lexical")
-    return min(MAX_TEXT_LENGTH if needs_all else _LEAD, _JOB_CHARACTERS // max(document_count, 1))
-
-
-def _distinct_words(documents: Sequence[Document], limit: int) -> tuple[Words, Integers, Integers]:
+def _distinct_words(documents: Sequence[Document]) -> tuple[Words, Integers, Integers]:
     """The words of titles and texts in turn, without near copies; the rows kept; and each document's."""
-    cuts = [_cut(document.text, limit) for document in documents]
+    limit = reading_limit([len(document.text) for document in documents])
     words = split_words(
-        part
-        for document, cut in zip(documents, cuts, strict=True)
-        for part in (document.title, document.text[:cut])
+        part for document in documents for part in (document.title, abridged(document.text, limit))
     )
+    if any(document.vector is not None for document in documents):  # these may differ where the words don't
+        return words, np.arange(len(documents)), np.arange(len(documents))
     lowered = list(map(str.lower, words.forms))
     form_of = dict(zip(lowered, count()))
     caseless = np.fromiter(map(form_of.__getitem__, lowered), np.int32, len(lowered))
-    kept, rows = fold_near_copies(
-        caseless[words.ids], _offsets(words), lambda row: documents[row].text[cuts[row] :]
-    )
+    read, offsets = words.ids, _offsets(words)
+
+    def whole_words(row: int) -> list[str]:
+        if len(documents[row].text) > limit:
+            return words_of([f"{documents[row].title}\n{documents[row].text}".lower()])[0]
+        return [lowered[form] for form in read[offsets[row] : offsets[row + 1]].tolist()]
+
+    kept, rows = fold_near_copies(caseless[read], offsets, whole_words)
     if len(kept) < len(documents):
         is_kept = np.zeros(len(documents), np.bool_)
         is_kept[kept] = True
-        stays = np.repeat(is_kept, np.diff(_offsets(words)))
+        stays = np.repeat(is_kept, np.diff(offsets))
         words = Words(words.forms, words.ids[stays], words.gaps[stays], words.lengths[np.repeat(is_kept, 2)])
     return words, kept, rows
-
-
-def _cut(text: str, limit: int) -> int:
-    """Where to stop reading, so that no word is cut in two."""
-    space = text.rfind(" ", limit // 2, limit + 1) if len(text) > limit else -1
-    return space if space > 0 else limit
 
 
 def _offsets(words: Words) -> Integers:
@@ -121,7 +113,9 @@ def _offsets(words: Words) -> Integers:
 def _languages(documents: Sequence[Document], parameters: Parameters) -> list[str | None]:
     if parameters.language:
         return [parameters.language] * len(documents)
-    return detect_languages([f"{document.title[:100]} {document.text[:300]}" for document in documents])
+    return detect_languages(
+        [f"{document.title[:100]} {abridged(document.text, _LANGUAGE_SAMPLE)}" for document in documents]
+    )
 
 
 def _form_languages(

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Hashable, Sequence
 from collections.abc import Set as AbstractSet
+from hashlib import sha1
 from itertools import pairwise
 
 import numpy as np
@@ -20,7 +21,7 @@ _TRACKING = ("utm_", "fbclid=", "gclid=", "msclkid=")
 
 
 def fold_repeats(documents: Sequence[Document]) -> tuple[Integers, Integers]:
-    """Joins documents with the same address or the same words.
+    """Joins documents with the same address or the same words and vector.
 
     Returns the position of each group's fullest document, in the order of content, and each input's group.
     """
@@ -30,7 +31,10 @@ def fold_repeats(documents: Sequence[Document]) -> tuple[Integers, Integers]:
     for rank, position in enumerate(order):
         document = documents[position]
         has_words = document.title.strip() or document.text.strip()
-        for key in _address(document.url), has_words and (document.title, document.text):
+        for key in (
+            _address(document.url),
+            has_words and (document.title, document.text, _vector_digest(document)),
+        ):
             if key and (first := first_with.setdefault(key, rank)) != rank:
                 groups.join(first, rank)
     sizes = np.array([len(documents[p].title) + len(documents[p].text) for p in order], np.intp)
@@ -40,9 +44,9 @@ def fold_repeats(documents: Sequence[Document]) -> tuple[Integers, Integers]:
 
 
 def fold_near_copies(
-    words: NDArray[np.int32], offsets: Integers, unread: Callable[[int], str]
+    words: NDArray[np.int32], offsets: Integers, whole_words: Callable[[int], Sequence[Hashable]]
 ) -> tuple[Integers, Integers]:
-    """Joins rows of nearly the same words; `unread` gives a row's text beyond them.
+    """Joins rows of nearly the same words; `whole_words` gives all of a row's, where `words` may be a sample.
 
     Returns the shortest row of each group, which has least added to it, and each row's group.
     """
@@ -50,8 +54,7 @@ def fold_near_copies(
     groups = _Groups(len(lengths))
 
     def pairs(row: int) -> set[Hashable]:
-        read, rest = words[offsets[row] : offsets[row + 1]].tolist(), unread(row).lower().split()
-        return {*zip([-1, *read], read, strict=False), *pairwise(rest)}
+        return set(pairwise(["", *whole_words(row)]))
 
     for first, second in _candidates(words, offsets).tolist():
         if groups.find(first) != groups.find(second) and _resemble(pairs(first), pairs(second)):
@@ -59,8 +62,12 @@ def fold_near_copies(
     return groups.representatives(lengths)
 
 
-def _content(document: Document) -> tuple[str, str, str, bool]:
-    return document.title, document.text, document.url or "", document.url is None
+def _content(document: Document) -> tuple[str, str, str, bool, bytes]:
+    return document.title, document.text, document.url or "", document.url is None, _vector_digest(document)
+
+
+def _vector_digest(document: Document) -> bytes:
+    return b"" if document.vector is None else sha1(document.vector.tobytes(), usedforsecurity=False).digest()
 
 
 def _address(url: str | None) -> str | None:

@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from functools import cached_property
 
 from webcluster.engine.types import Document
@@ -52,9 +53,7 @@ def without_site_names(
     if len(documents) >= _FEWEST_NAMESAKES:
         titles.drop_those_of_a_whole_site(subject)
     return [
-        Document("".join(titles.parts[row]).strip(), document.text, document.url)
-        if row in titles.changed
-        else document
+        replace(document, title="".join(titles.parts[row]).strip()) if row in titles.changed else document
         for row, document in enumerate(documents)
     ]
 

@@ -16,8 +16,8 @@ from webcluster.engine.types import Integers
 
 _LONGEST_WORD = 40
 _SPELT_LIKE_STOP_WORDS = {"US": "u.s", "IT": "i.t", "WHO": "w.h.o"}
-_NUMBER = re.compile(r"[\d.,]+(?:st|nd|rd|th|s|am|pm)?")
-_DOMAIN = re.compile(r"^(?:www|WWW)\.|\.(?:[cC]om|COM|org|net|edu|gov|info|co|de|ru|uk|tr|fr|html?|php)\b")
+_NUMBER = re.compile(r"(?:[a-z]\.|v)?[\d.,]+(?:st|nd|rd|th|s|am|pm)?")  # 21st, v2.4, the section E.21
+_DOMAIN = re.compile(r"^(?:www|WWW)\.|.\.(?:[cC]om|COM|org|net|edu|gov|info|co|de|ru|uk|tr|fr|html?|php)\b")
 _HIRAGANA = re.compile("[\u3041-\u309f]{1,4}")  # so short a run is an ending or a particle
 _FIRST_IDEOGRAPH = "\u3400"
 

@@ -31,8 +31,8 @@ _OTHER, _LOWER, _UPPER, _DIGIT = range(4)
 class Gap:
     """What stands before a word. A phrase never runs across a BREAK."""
 
-    BREAK, SPACE, NOTHING, HYPHEN, SLASH, AMPERSAND, INITIAL = range(7)
-    WRITTEN = (" ", " ", "", "-", "/", " & ", ". ")
+    BREAK, SPACE, NOTHING, HYPHEN, SLASH, AMPERSAND, INITIAL, UNDERSCORE = range(8)
+    WRITTEN = (" ", " ", "", "-", "/", " & ", ". ", "_")
 
 
 @dataclass(frozen=True)
@@ -105,7 +105,7 @@ def _kinds() -> NDArray[np.uint8]:
 
 
 def _in_word(codes: NDArray[np.uint32], kinds: NDArray[np.uint8]) -> NDArray[np.bool_]:
-    """Letters and digits, and the signs inside O'Brien, U.S, 3.5, 1,000, AT&T, C++ and C#."""
+    """Letters and digits, and the signs inside O'Brien, U.S, 3.5, 1,000, AT&T, C++, C# and .NET."""
     in_word: NDArray[np.bool_] = kinds != _OTHER
     at = np.flatnonzero(~in_word[1:] & in_word[:-1] & (codes[1:] > ord(" "))) + 1
     sign, before, after = codes[at], kinds[at - 1], kinds[at + 1]
@@ -120,6 +120,11 @@ def _in_word(codes: NDArray[np.uint32], kinds: NDArray[np.uint8]) -> NDArray[np.
     pluses = (sign == ord("+")) & (before != _DIGIT) & (codes[at + 1] == ord("+"))
     in_word[at[inside | sharp | pluses]] = True
     in_word[at[pluses] + 1] = True
+    dots = np.flatnonzero(codes == ord("."))
+    opens = (codes[dots - 1] <= ord(" ")) | (codes[dots - 1] == ord("("))
+    in_word[
+        dots[opens & (kinds[dots + 1] != _OTHER) & (kinds[dots + 1] != _DIGIT) & (codes[dots + 1] < 128)]
+    ] = True
     return in_word
 
 
@@ -132,6 +137,8 @@ def _gaps(
     single = np.where(width == 1, first, 0)
     for sign, gap in ((" ", Gap.SPACE), ("\xa0", Gap.SPACE), (_JOINT, Gap.NOTHING), ("-", Gap.HYPHEN)):
         gaps[1:][single == ord(sign)] = gap
+    # "pg_class" is one name, but Chinese titles separate their parts this way.
+    gaps[1:][(single == ord("_")) & (codes[after - 1] < 128) & (codes[starts[1:]] < 128)] = Gap.UNDERSCORE
     # "AC/DC" and "9/11" are names, but "buy/sell" is a list.
     slashes = np.flatnonzero(single == ord("/"))
     sizes = ends - starts

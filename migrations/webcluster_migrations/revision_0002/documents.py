@@ -1,5 +1,9 @@
-"""Documents, pages and their texts."""
+"""Documents and pages."""
+
+import sqlalchemy as sa
+from alembic import op
 
 
 def upgrade() -> None:
-    pass
+    op.add_column("documents", sa.Column("vector", sa.LargeBinary()))
+    op.add_column("pages", sa.Column("validator", sa.Text()))

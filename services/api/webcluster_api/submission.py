@@ -2,7 +2,8 @@
 
 import hashlib
 import logging
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 
 from flask import request
 from sqlalchemy import Connection
@@ -12,8 +13,8 @@ from webcluster.inputs.entries import Entry
 from webcluster.logs import about_job
 from webcluster.parameters import choose_method
 from webcluster.queue import lane_for
-from webcluster.schemas import UNFINISHED, DocumentInput, Job
-from webcluster.store import documents, jobs, tasks
+from webcluster.schemas import UNFINISHED, DocumentInput, FetchPolicy, Job
+from webcluster.store import documents, job_views, jobs, tasks
 from webcluster.store.database import Record
 from webcluster.store.jobs import Idempotency, NewJob
 from webcluster_api.access import owner
@@ -28,13 +29,13 @@ log = logging.getLogger(__name__)
 
 
 def entries_of(urls: Sequence[str] | None, given: Sequence[DocumentInput] | None) -> list[Entry]:
-    return [Entry(url=url) for url in urls or ()] + [
-        Entry(d.id, d.url, d.title, d.snippet, d.text) for d in given or ()
-    ]
+    return [Entry(url=url) for url in urls or ()] + [Entry(**vars(d)) for d in given or ()]
 
 
-def with_entries(job: NewJob, entries: Sequence[Entry]) -> Fill:
-    rows = documents.rows_for(job.id, job.owner, entries, job.options.fetch)
+def with_entries(job: NewJob, entries: Sequence[Entry], usual_fetch: FetchPolicy = "missing") -> Fill:
+    """`usual_fetch` is the source's own policy, which applies unless the request names one."""
+    fetch = job.options.fetch if "fetch" in job.options.model_fields_set else usual_fetch
+    rows = documents.rows_for(job.id, job.owner, entries, fetch)
     return lambda connection: documents.add(connection, rows)
 
 
@@ -89,13 +90,20 @@ def own_job(connection: Connection, job_id: str, lock: bool = False) -> Record:
     return job
 
 
+@contextmanager
+def reading(job_id: str) -> Iterator[tuple[Connection, Record]]:
+    """The caller's job as of one moment: what is read here is whole, even while it is edited or erased."""
+    with service().database.snapshot() as connection:
+        yield connection, own_job(connection, job_id)
+
+
 def no_such_job() -> Refusal:
     return Refusal(404, "There is no such job. It may have been erased.")
 
 
 def _view(job_id: str) -> Job:
-    with service().database.read() as connection:
-        job = jobs.view(connection, owner(), job_id)
+    with service().database.snapshot() as connection:
+        job = job_views.view(connection, owner(), job_id)
     if job is None:
         raise no_such_job()
     return job

@@ -52,6 +52,16 @@ class Database:
         return self._reader.connect()
 
     @contextmanager
+    def snapshot(self) -> Iterator[Connection]:
+        """A connection on which all statements see one moment, whatever is edited or erased meanwhile."""
+        with self.engine.connect() as connection:
+            if self.is_sqlite:
+                connection.exec_driver_sql("BEGIN")
+            else:
+                connection.execution_options(isolation_level="REPEATABLE READ")
+            yield connection
+
+    @contextmanager
     def write(self) -> Iterator[Connection]:
         """A transaction. Take a job's row lock before touching its tasks, or two of them may deadlock."""
         with self._writer, self.engine.begin() as connection:

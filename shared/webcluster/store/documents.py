@@ -22,7 +22,9 @@ from webcluster.cleaning import plain_text, storable
 from webcluster.inputs.entries import Entry
 from webcluster.limits import MAX_TEXT_LENGTH, MAX_TITLE_LENGTH, MAX_URL_LENGTH
 from webcluster.schemas import FetchPolicy
+from webcluster.store import jobs
 from webcluster.store.database import BATCH, Record, batches, digest
+from webcluster.store.given_vectors import dimensions_of, packed_vectors
 from webcluster.store.tables.documents import documents, pages
 from webcluster.store.tables.results import assignments
 from webcluster.urls import with_scheme, without_credentials
@@ -42,6 +44,7 @@ TEXT = func.coalesce(_of_page(pages.c.text, _was_read), documents.c.text)
 # People are shown the title that they supplied; the engine reads the page's own.
 SHOWN_TITLE = func.coalesce(func.nullif(documents.c.title, ""), _of_page(pages.c.title), "")
 _READ_TITLE = func.coalesce(func.nullif(_of_page(pages.c.title), ""), documents.c.title)
+CELLS = documents.c.cells
 REASON = func.coalesce(documents.c.problem, _of_page(pages.c.reason))
 # A supplied snippet stands in for a page that could not be read; a title alone does not.
 READABLE = (
@@ -62,6 +65,7 @@ _CONTENT = select(
     REASON.label("reason"),
 ).order_by(documents.c.position)
 _CONTENT_OF_RANGE, _CONTENT_OF_LISTED = _CONTENT.where(_IN_RANGE), _CONTENT.where(_LISTED)
+_VECTORS = select(*documents.c["position", "vector"]).where(_LISTED, documents.c.vector.is_not(None))
 _UNREADY = (
     select(*documents.c["position", "url", "page_key"])
     .where(_OF_JOB, ~documents.c.ready)
@@ -70,9 +74,18 @@ _UNREADY = (
 _MARK_READY = update(documents).where(_IN_RANGE, ~documents.c.ready).values(ready=True)
 
 
-def rows_for(job_id: str, owner: str, entries: Sequence[Entry], fetch: FetchPolicy) -> list[dict[str, Any]]:
-    """Cleans what was supplied. Call it before the transaction, which should be short."""
-    return [{"job_id": job_id, "position": n, **_row(owner, entry, fetch)} for n, entry in enumerate(entries)]
+def rows_for(
+    job_id: str, owner: str, entries: Sequence[Entry], fetch: FetchPolicy, first: int = 0
+) -> list[dict[str, Any]]:
+    """Cleans and checks what was supplied. Call it before the transaction, which should be short."""
+    return [
+        {"job_id": job_id, "position": position, "vector": vector, **_row(owner, entry, fetch)}
+        for position, (entry, vector) in enumerate(zip(entries, packed_vectors(entries), strict=True), first)
+    ]
+
+
+def page_key(owner: str, url: str) -> bytes:
+    return digest(owner, with_scheme(url).partition("#")[0])
 
 
 def _row(owner: str, entry: Entry, fetch: FetchPolicy) -> dict[str, Any]:
@@ -88,7 +101,7 @@ def _row(owner: str, entry: Entry, fetch: FetchPolicy) -> dict[str, Any]:
     return {
         "given_id": None if entry.id is None else json.dumps(_clean_id(entry.id)),
         "url": url,
-        "page_key": digest(owner, with_scheme(url).partition("#")[0]) if url and wanted else None,
+        "page_key": page_key(owner, url) if url and wanted else None,
         "ready": False,
         "problem": problem,
         "title": title,
@@ -105,19 +118,38 @@ def _clean_id(given: str | int) -> str | int:
     return storable(given) if isinstance(given, str) else given
 
 
-def _clean_cell(cell: str, url: str | None) -> str:
+def _clean_cell(cell: Any, url: str | None) -> Any:
+    """Numbers and the like keep their type, for the export."""
+    if isinstance(cell, dict):
+        return {name: _clean_cell(part, url) for name, part in cell.items()}
+    if not isinstance(cell, str):
+        return cell
     return storable(cell.replace(url, without_credentials(url)) if url and "@" in url else cell)
 
 
 def add(connection: Connection, rows: Sequence[dict[str, Any]]) -> None:
     for batch in batches(rows):
         connection.execute(insert(documents), batch)
+    if vector := next((row["vector"] for row in rows if row["vector"]), None):
+        jobs.change(connection, rows[0]["job_id"], dimensions=dimensions_of(vector))
+
+
+def append(connection: Connection, job: Record, entries: Sequence[Entry], fetch: FetchPolicy) -> range:
+    """Adds documents to a locked job that is running, and returns their positions."""
+    add(connection, rows_for(job.id, job.owner, entries, fetch, first=job.total))
+    jobs.change(connection, job.id, total=job.total + len(entries))
+    return range(job.total, job.total + len(entries))
+
+
+def copy_for_update(connection: Connection, parent_id: str, job_id: str) -> None:
+    """All of the parent's documents and none of its pages, which are to be fetched again."""
+    source = select(documents).where(documents.c.job_id == parent_id)
+    _copy(connection, parent_id, source, job_id, documents.c.position, documents.c.parent_position)
 
 
 def copy_for_retry(connection: Connection, parent_id: str, job_id: str) -> None:
     """All of the parent's documents, with those of its pages that were read."""
-    source = select(documents).where(documents.c.job_id == parent_id)
-    _copy(connection, source, job_id, documents.c.position, documents.c.parent_position)
+    copy_for_update(connection, parent_id, job_id)
     _copy_pages(connection, parent_id, job_id, pages.c.reason.is_(None))
 
 
@@ -139,6 +171,7 @@ def copy_for_gather(
     )
     _copy(
         connection,
+        parent_id,
         source,
         job_id,
         func.row_number().over(order_by=documents.c.position) - 1,
@@ -153,7 +186,12 @@ def copy_for_gather(
 
 
 def _copy(
-    connection: Connection, source: Select[Any], job_id: str, position: Any, parent_position: Any
+    connection: Connection,
+    parent_id: str,
+    source: Select[Any],
+    job_id: str,
+    position: Any,
+    parent_position: Any,
 ) -> None:
     changed = {
         "job_id": literal(job_id),
@@ -164,15 +202,16 @@ def _copy(
     }
     columns = [changed.get(column.name, column) for column in documents.c]
     connection.execute(insert(documents).from_select(documents.c.keys(), source.with_only_columns(*columns)))
+    jobs.inherit(connection, parent_id, job_id)
 
 
 def _copy_pages(connection: Connection, parent_id: str, job_id: str, wanted: Any) -> None:
     copies = select(
-        literal(job_id), pages.c.key, pages.c.fetched_at, pages.c.reason, pages.c.title, pages.c.text
+        literal(job_id), pages.c.key, *pages.c["fetched_at", "validator", "reason", "title", "text"]
     )
     connection.execute(
         insert(pages).from_select(
-            ["job_id", "key", "fetched_at", "reason", "title", "text"],
+            ["job_id", "key", "fetched_at", "validator", "reason", "title", "text"],
             copies.where(pages.c.job_id == parent_id, wanted),
         )
     )
@@ -213,6 +252,15 @@ def content_of(connection: Connection, job_id: str, positions: Sequence[int]) ->
         for listed in _listed(job_id, positions)
         for row in connection.execute(_CONTENT_OF_LISTED, listed | {"characters": MAX_TEXT_LENGTH})
     ]
+
+
+def given_vectors(connection: Connection, job_id: str, positions: Sequence[int]) -> dict[int, bytes]:
+    """By position, the caller's own vectors as little-endian 32-bit floats."""
+    return {
+        position: vector
+        for listed in _listed(job_id, positions)
+        for position, vector in connection.execute(_VECTORS, listed)
+    }
 
 
 def _listed(job_id: str, positions: Sequence[int]) -> Iterator[dict[str, Any]]:

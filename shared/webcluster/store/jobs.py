@@ -4,18 +4,14 @@ import time
 import uuid
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
-from datetime import UTC, datetime
 from typing import Any
 
 from sqlalchemy import Connection, bindparam, delete, func, insert, select, update
 
 from webcluster.schemas import (
     UNFINISHED,
-    Job,
     JobKind,
     JobOptions,
-    JobPage,
-    JobSummary,
     Search,
     Status,
     given_options,
@@ -24,7 +20,7 @@ from webcluster.store import counters, deliveries
 from webcluster.store.database import Record, announce_end
 from webcluster.store.tables.jobs import jobs
 from webcluster.store.tables.queue import tasks
-from webcluster.store.tables.results import clusters, results
+from webcluster.store.tables.results import clusters
 
 _BY_ID = jobs.c.id == bindparam("job")
 # Built once: these run for every job and every poll, and building costs more than running.
@@ -33,9 +29,6 @@ _LOCK = _SELECT.with_for_update(key_share=True)
 _UPDATE = update(jobs).where(_BY_ID)
 _DROP_TASKS = delete(tasks).where(tasks.c.job_id == bindparam("job"))
 _COUNT_WAITING = select(func.count()).where(jobs.c.owner == bindparam("owner"), jobs.c.status.in_(UNFINISHED))
-_WITH_REPORT = (
-    select(jobs, results.c.report).outerjoin(results).where(_BY_ID, jobs.c.owner == bindparam("owner"))
-)
 _CLUSTERS = select(clusters).where(clusters.c.job_id == bindparam("job"))
 
 
@@ -46,6 +39,9 @@ class NewJob:
     total: int
     kind: JobKind = "cluster"
     search: Search | None = None
+    site: dict[str, Any] | None = None
+    name: str | None = None
+    input: dict[str, Any] | None = None
     headings: Sequence[str] = ()
     parent_id: str | None = None
     assign_to: str | None = None
@@ -72,6 +68,9 @@ def create(connection: Connection, job: NewJob, idempotency: Idempotency | None)
             "query": job.options.query,
             "options": given_options(job.options),
             "search": job.search and job.search.model_dump(),
+            "site": job.site,
+            "name": job.name,
+            "input": job.input,
             "headings": list(job.headings),
             "idempotency_key": idempotency and idempotency.key,
             "request_digest": idempotency and idempotency.request_digest,
@@ -114,6 +113,12 @@ def change(connection: Connection, job_id: str, **values: Any) -> None:
     connection.execute(_UPDATE, {"job": job_id, **values})
 
 
+def inherit(connection: Connection, parent_id: str, job_id: str) -> None:
+    """Copies what the parent's row says about its documents, for a job that took copies of them."""
+    parent = connection.execute(_SELECT, {"job": parent_id}).one()
+    change(connection, job_id, dimensions=parent.dimensions, input=parent.input)
+
+
 def end(
     connection: Connection,
     job: Record,
@@ -143,48 +148,7 @@ def end(
     counters.count_job(connection, status, timings or {})
 
 
-def view(connection: Connection, owner: str, job_id: str) -> Job | None:
-    job = connection.execute(_WITH_REPORT, {"job": job_id, "owner": owner}).first()
-    if job is None:
-        return None
-    details: dict[str, Any] = dict(job.report or {})
-    if job.status == "succeeded":
-        details["clusters"] = [
-            {**cluster._asdict(), "size": len(cluster.documents)}
-            for cluster in clusters_of(connection, job_id)
-        ]
-    if "webhook_url" in job.options:
-        details["webhook"] = deliveries.view(connection, job_id)
-    return Job.model_validate(_summary(job) | details)
-
-
 def clusters_of(connection: Connection, job_id: str) -> list[Record]:
     """Largest first."""
     found = connection.execute(_CLUSTERS, {"job": job_id})
     return sorted(found, key=lambda cluster: (-len(cluster.documents), cluster.id))
-
-
-def page(connection: Connection, owner: str, status: Status | None, offset: int, limit: int) -> JobPage:
-    wanted = [jobs.c.owner == owner, ~jobs.c.transient, *([jobs.c.status == status] if status else [])]
-    newest_first = select(jobs).where(*wanted).order_by(jobs.c.created_at.desc(), jobs.c.id)
-    return JobPage(
-        total=connection.execute(select(func.count()).where(*wanted)).scalar_one(),
-        jobs=[
-            JobSummary.model_validate(_summary(job))
-            for job in connection.execute(newest_first.offset(offset).limit(limit))
-        ],
-    )
-
-
-def _summary(job: Record) -> dict[str, Any]:
-    times = {name: getattr(job, name) for name in ("created_at", "started_at", "finished_at", "expires_at")}
-    return {
-        "id": job.id,
-        "status": job.status,
-        "kind": job.kind,
-        "parent": job.parent_id,
-        "query": job.query,
-        "progress": {"stage": job.stage, "done": job.done, "total": job.total},
-        "error": job.error,
-        **{name: moment and datetime.fromtimestamp(moment, UTC) for name, moment in times.items()},
-    }

@@ -7,16 +7,16 @@ import time
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from sqlalchemy import Connection, LargeBinary, Text, bindparam, select, update
+from sqlalchemy import Connection, LargeBinary, Text, bindparam, func, select, update
 
-from webcluster.store.database import batches, upsert
+from webcluster.store.database import Record, batches, upsert
 from webcluster.store.tables.documents import embeddings, pages
 
 _KEYS = bindparam("keys", expanding=True, type_=LargeBinary)
 _PAGE_KEYS = select(pages.c.key).where(pages.c.job_id == bindparam("job"))
 _IS_FRESH = pages.c.key.in_(_KEYS) & (pages.c.fresh_until > bindparam("now"))
 _FRESH_PAGES = (
-    select(bindparam("job", type_=Text), pages.c.key, pages.c.fetched_at, pages.c.title, pages.c.text)
+    select(bindparam("job", type_=Text), *pages.c["key", "fetched_at", "validator", "title", "text"])
     .where(_IS_FRESH, pages.c.fetched_at > bindparam("oldest"))
     .order_by(pages.c.fetched_at.desc())
 )
@@ -40,11 +40,32 @@ def copy_fresh_pages(
     now = time.time()
     copy = (
         upsert(connection, pages)
-        .from_select(["job_id", "key", "fetched_at", "title", "text"], _FRESH_PAGES)
+        .from_select(["job_id", "key", "fetched_at", "validator", "title", "text"], _FRESH_PAGES)
         .on_conflict_do_nothing()
         .returning(pages.c.key)
     )
     return set(connection.scalars(copy, {"job": job_id, "keys": keys, "now": now, "oldest": now - max_age}))
+
+
+def count_pages_read(connection: Connection, job_id: str) -> int:
+    was_read = (pages.c.job_id == job_id, pages.c.reason.is_(None))
+    return connection.execute(select(func.count()).where(*was_read)).scalar_one()
+
+
+def validators(connection: Connection, job_id: str, keys: Sequence[bytes]) -> dict[bytes, str]:
+    """For those of the pages that the job holds with one, what a conditional request sends."""
+    held = select(*pages.c["key", "validator"]).where(
+        pages.c.job_id == job_id, pages.c.key.in_(_KEYS), pages.c.validator.is_not(None)
+    )
+    return {key: value for batch in batches(keys) for key, value in connection.execute(held, {"keys": batch})}
+
+
+def stored_pages(connection: Connection, job_id: str, keys: Sequence[bytes]) -> dict[bytes, Record]:
+    """Title, text and validator of those of the pages that the job has read."""
+    held = select(*pages.c["key", "title", "text", "validator"]).where(
+        pages.c.job_id == job_id, pages.c.key.in_(_KEYS), pages.c.reason.is_(None)
+    )
+    return {page.key: page for batch in batches(keys) for page in connection.execute(held, {"keys": batch})}
 
 
 def retire_pages(connection: Connection, keys: Sequence[bytes]) -> None:

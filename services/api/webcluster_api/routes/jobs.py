@@ -18,7 +18,7 @@ from webcluster.schemas import (
     Search,
     given_options,
 )
-from webcluster.store import erasure, jobs
+from webcluster.store import erasure, job_views, jobs
 from webcluster.store.jobs import NewJob
 from webcluster_api.access import owner
 from webcluster_api.bodies import upload
@@ -57,7 +57,7 @@ def submit_job(query: SubmitQuery, headers: SubmitHeaders, json: JobRequest) -> 
 def list_jobs(query: JobPaging) -> JobPage:
     """List your jobs, newest first."""
     with service().database.read() as connection:
-        return jobs.page(connection, owner(), query.status, query.offset, query.limit)
+        return job_views.page(connection, owner(), query.status, query.offset, query.limit)
 
 
 @blueprint.get("/jobs/<job:job_id>")

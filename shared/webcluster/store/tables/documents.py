@@ -18,6 +18,7 @@ documents = Table(
     Column("problem", Text),
     Column("title", Text, nullable=False),
     Column("cells", Json),
+    Column("vector", LargeBinary),  # the caller's own, as little-endian 32-bit floats
     Column("text", Text, nullable=False),
 )
 
@@ -28,6 +29,7 @@ pages = Table(
     Column("key", LargeBinary, primary_key=True),  # a digest of the owner and the URL
     Column("fetched_at", Double, nullable=False),
     Column("fresh_until", Double),  # set only on the copy that later jobs may reuse
+    Column("validator", Text),  # its ETag and Last-Modified, in the fetcher's own form
     Column("reason", Text),  # why it was not read
     Column("title", Text, nullable=False),
     Column("text", Text, nullable=False),

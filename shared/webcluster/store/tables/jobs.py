@@ -17,12 +17,17 @@ jobs = Table(
     Column("id", Text, primary_key=True),
     Column("owner", Text, nullable=False),
     Column("kind", Text, nullable=False),
+    Column("name", Text),
+    Column("revision", Integer, nullable=False, server_default="0"),  # counts the edits to its clusters
     Column("parent_id", Text),
     Column("assign_to", Text),  # the job whose clusters this one's documents are placed in
     Column("transient", Boolean, nullable=False),  # answered within its request: never listed or searched
     Column("query", Text),
     Column("options", Json, nullable=False),
     Column("search", Json),
+    Column("site", Json),
+    Column("input", Json),  # how an uploaded file was read
+    Column("dimensions", Integer),  # of the caller's own vectors, if it gave any
     Column("headings", Json, nullable=False),  # of an uploaded table
     Column("idempotency_key", Text),
     Column("request_digest", LargeBinary),
@@ -39,6 +44,7 @@ jobs = Table(
     Index("jobs_by_age", "owner", "created_at"),
     Index("jobs_by_status", "owner", "status"),
     Index("jobs_by_idempotency_key", "owner", "idempotency_key", unique=True),
+    Index("jobs_by_parent", "parent_id"),
     Index("jobs_by_end", "finished_at"),
     Index("jobs_by_expiry", "expires_at"),
 )

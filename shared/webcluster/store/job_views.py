@@ -1,0 +1,67 @@
+"""Jobs as the API shows them."""
+
+from datetime import UTC, datetime
+from typing import Any
+
+from sqlalchemy import Connection, bindparam, func, select
+
+from webcluster.schemas import Job, JobPage, JobSummary, Status
+from webcluster.store import deliveries, reuse
+from webcluster.store.database import Record
+from webcluster.store.jobs import clusters_of
+from webcluster.store.tables.jobs import jobs
+from webcluster.store.tables.results import results
+
+_WITH_REPORT = (
+    select(jobs, results.c.report)
+    .outerjoin(results)
+    .where(jobs.c.id == bindparam("job"), jobs.c.owner == bindparam("owner"))
+)
+
+
+def view(connection: Connection, owner: str, job_id: str) -> Job | None:
+    job = connection.execute(_WITH_REPORT, {"job": job_id, "owner": owner}).first()
+    if job is None:
+        return None
+    details: dict[str, Any] = dict(job.report or {})
+    if job.status == "succeeded":
+        details["clusters"] = [
+            {**cluster._asdict(), "size": len(cluster.documents)}
+            for cluster in clusters_of(connection, job_id)
+        ]
+    if job.input:
+        details["input"] = job.input | {"fetched": reuse.count_pages_read(connection, job_id)}
+    if "webhook_url" in job.options:
+        details["webhook"] = deliveries.view(connection, job_id)
+    return Job.model_validate(_summary(job) | details)
+
+
+def page(connection: Connection, owner: str, status: Status | None, offset: int, limit: int) -> JobPage:
+    wanted = [jobs.c.owner == owner, ~jobs.c.transient, *([jobs.c.status == status] if status else [])]
+    newest_first = select(jobs).where(*wanted).order_by(jobs.c.created_at.desc(), jobs.c.id)
+    return JobPage(
+        total=connection.execute(select(func.count()).where(*wanted)).scalar_one(),
+        jobs=[
+            JobSummary.model_validate(_summary(job))
+            for job in connection.execute(newest_first.offset(offset).limit(limit))
+        ],
+    )
+
+
+def _summary(job: Record) -> dict[str, Any]:
+    times = {name: getattr(job, name) for name in ("created_at", "started_at", "finished_at", "expires_at")}
+    return {
+        "id": job.id,
+        "status": job.status,
+        "kind": job.kind,
+        "name": job.name,
+        "revision": job.revision,
+        "source": "site" if job.site else "search" if job.search else "list",
+        "search": job.search,
+        "site": job.site,
+        "parent": job.parent_id,
+        "query": job.query,
+        "progress": {"stage": job.stage, "done": job.done, "total": job.total},
+        "error": job.error,
+        **{name: moment and datetime.fromtimestamp(moment, UTC) for name, moment in times.items()},
+    }

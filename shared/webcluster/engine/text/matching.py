@@ -1,13 +1,13 @@
 """Finds a caller's phrases among the words of documents, in any case and inflection."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
 
 from webcluster.engine.text.vocabulary import read_words
-from webcluster.engine.text.words import Gap, words_of
+from webcluster.engine.text.words import Gap, split_words, words_of
 
 ABSENT = -1
 _LONGEST_PHRASE = 30  # words that are matched
@@ -37,6 +37,21 @@ def find_phrases(
     for start, end in _occurrences(tokens, gaps, longer) if longer else ():
         found[start:end] = True
     return found
+
+
+def hold_phrases(texts: Sequence[str], phrases: Sequence[str], languages: Iterable[str | None]) -> list[bool]:
+    """Whether each text holds one of the phrases, as any of the languages reads them."""
+    words = split_words(texts)
+    text_of_word = np.repeat(np.arange(len(texts)), words.lengths)
+    holds = np.zeros(len(texts), np.bool_)
+    for language in languages:
+        term_ids: dict[str, int] = {}
+        terms = [term_ids.setdefault(term, len(term_ids)) for term in read_words(words.forms, language)[0]]
+        tokens = np.array(terms, np.int32)[words.ids]
+        holds[text_of_word[find_phrases(tokens, words.gaps, phrase_terms(phrases, [language], term_ids))]] = (
+            True
+        )
+    return list(map(bool, holds))
 
 
 def _occurrences(

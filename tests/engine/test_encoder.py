@@ -181,4 +181,4 @@ def test_a_model_is_downloaded_once_and_then_loaded_without_a_request(hub, tmp_p
 def test_a_hub_that_is_down_makes_the_model_unavailable(hub, tmp_path):
     hub.shutdown()
     hub.server_close()
-    assert "ModelUnavailable: The model team/tiny" in load_in_new_process(hub, tmp_path / "home").stderr
+    assert "ModelUnavailable: The language model team/tiny" in load_in_new_process(hub, tmp_path / "home").stderr

@@ -37,6 +37,9 @@ class WordEncoder:
     def knows(self, language):
         return language == "en"
 
+    def for_languages(self, counts):
+        return self
+
     def encode(self, passages):
         vectors = np.zeros((len(passages), 256), np.float32)
         for vector, passage in zip(vectors, passages, strict=True):

@@ -1,6 +1,7 @@
 """The sentence encoder, asked only for passages that none of the owner's jobs has had encoded."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from copy import copy
 from functools import partial
 
 import numpy as np
@@ -33,6 +34,11 @@ class CachingEncoder:
     def knows(self, language: str) -> bool:
         return self._encoder.knows(language)
 
+    def for_languages(self, counts: Mapping[str, int]) -> "CachingEncoder":
+        chosen = copy(self)  # shares the vectors, so that `save` on this one stores the other's too
+        chosen._encoder = self._encoder.for_languages(counts)
+        return chosen
+
     def encode(self, passages: Sequence[str]) -> Floats:
         if not passages:
             return self._encoder.encode(passages)
@@ -57,7 +63,8 @@ class CachingEncoder:
 
     def save(self, connection: Connection) -> None:
         # Should the transaction fail, they are only encoded again.
-        unsaved, self._unsaved = self._unsaved, {}
+        unsaved = self._unsaved.copy()
+        self._unsaved.clear()
         if self._lease.task.piece is not None:
-            self._computed = {}  # another task will cluster them
+            self._computed.clear()  # another task will cluster them
         reuse.save_vectors(connection, self._lease.task.job_id, unsaved)

@@ -1,33 +1,52 @@
 """A sentence encoder run by ONNX Runtime."""
 
 import hashlib
-import os
+import logging
 import threading
 import time
 from collections import deque
-from collections.abc import Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
-from functools import cache
+from collections.abc import Callable, Mapping, Sequence
+from concurrent.futures import Future
 
 import numpy as np
 
 from webcluster.engine.encoders import model_files
+from webcluster.engine.encoders.model_files import MAX_TOKENS, TOKENIZER, ModelFiles
+from webcluster.engine.encoders.model_settings import MULTILINGUAL, read_settings
+from webcluster.engine.encoders.protocol import ModelPending
+from webcluster.engine.encoders.threads import pool, usable_cores
 from webcluster.engine.types import Floats, ModelUnavailable
 
-MAX_TOKENS = 128
+log = logging.getLogger(__name__)
+
 RETRY_SECONDS = 30.0
 # One language takes 30 to 50 thousand word pieces; the multilingual models have 105 thousand and more.
 _MULTILINGUAL_VOCABULARY = 100_000
 _PASSAGES_A_TASK = 2
+# From (tokens, dimensions) to (dimensions,), by the names that Sentence Transformers gives them.
+_POOLINGS: dict[str, Callable[[Floats], Floats]] = {
+    "cls": lambda tokens: tokens[0],
+    "lasttoken": lambda tokens: tokens[-1],
+    "max": lambda tokens: tokens.max(axis=0),
+    "mean": lambda tokens: tokens.sum(axis=0) / len(tokens),
+    "mean_sqrt_len_tokens": lambda tokens: tokens.sum(axis=0) / len(tokens) ** 0.5,
+    "weightedmean": lambda tokens: np.average(tokens, axis=0, weights=np.arange(len(tokens)) + 1),
+}
 
 
 class OnnxEncoder:
-    """The Encoder for a hub name or a folder. Loads on first use."""
+    """The Encoder for a hub name or a folder. Loads on first use.
 
-    def __init__(self, model: str) -> None:
+    Without `wait`, a model that is not on this machine is fetched in the background, and until then every
+    call raises ModelPending.
+    """
+
+    def __init__(self, model: str, *, wait: bool = True) -> None:
         self._name = model
+        self._wait = wait
         self._lock = threading.Lock()
         self._loaded: _Model | None = None
+        self._fetching: threading.Thread | None = None
         self._failure = ""
         self._retry_at = 0.0
 
@@ -38,6 +57,9 @@ class OnnxEncoder:
     def knows(self, language: str) -> bool:
         return self._model().knows(language)
 
+    def for_languages(self, counts: Mapping[str, int]) -> "OnnxEncoder":
+        return self
+
     def encode(self, passages: Sequence[str]) -> Floats:
         model = self._model()
         vectors = np.empty((len(passages), model.dimensions), np.float32)
@@ -47,41 +69,61 @@ class OnnxEncoder:
                 vectors[row] = model.vector(passages[row])
 
         # Each caller queues only enough to keep the cores busy, so a small call never waits for a large one.
-        window = 2 * _usable_cores()
+        window = 2 * usable_cores()
         queued: deque[Future[None]] = deque()
         for start in range(0, len(passages), _PASSAGES_A_TASK):
             if len(queued) == window:
                 queued.popleft().result()
-            queued.append(_pool().submit(fill, start))
+            queued.append(pool().submit(fill, start))
         for task in queued:
             task.result()
         return vectors
 
     def _model(self) -> "_Model":
         with self._lock:
-            if self._loaded is None and time.monotonic() >= self._retry_at:
-                try:
-                    self._loaded = _Model(self._name)
-                except Exception as error:  # the hub's, ONNX Runtime's and the tokenizer's share no base
-                    self._failure = str(error).strip().partition("\n")[0].rstrip(".") or type(error).__name__
-                    self._retry_at = time.monotonic() + RETRY_SECONDS
+            if self._loaded is None and not self._is_fetching() and time.monotonic() >= self._retry_at:
+                self._attempt(self._load_or_fetch)
+            if self._is_fetching():
+                raise ModelPending(f"Downloading the language model {self._name}. This happens only once.")
             if self._loaded is None:
                 raise ModelUnavailable(
-                    f"The model {self._name} can't be loaded ({self._failure}). Let this machine reach the "
-                    "model hub once, set WEBCLUSTER_MODEL to a folder that holds an ONNX sentence encoder, "
-                    'or ask for "features": "lexical".'
+                    f"The language model {self._name} can't be loaded ({self._failure}). Whoever runs this "
+                    "service can fetch it with `webcluster models`, or name a folder that holds a model in "
+                    "WEBCLUSTER_MODEL or WEBCLUSTER_MULTILINGUAL_MODEL."
                 )
             return self._loaded
 
+    def _is_fetching(self) -> bool:
+        return self._fetching is not None and self._fetching.is_alive()
+
+    def _load_or_fetch(self) -> None:
+        if files := model_files.find(self._name):
+            self._loaded = _Model(self._name, files)
+        elif self._wait:
+            self._fetch()
+        else:
+            self._fetching = threading.Thread(target=self._attempt, args=[self._fetch], daemon=True)
+            self._fetching.start()
+
+    def _fetch(self) -> None:
+        log.warning("Fetching the language model %s. This happens only once.", self._name)
+        self._loaded = _Model(self._name, model_files.fetch(self._name))
+
+    def _attempt(self, load: Callable[[], None]) -> None:
+        try:
+            load()
+        except Exception as error:  # the hub's, ONNX Runtime's and the tokenizer's share no base
+            self._failure = str(error).strip().partition("\n")[0].rstrip(".") or type(error).__name__
+            self._retry_at = time.monotonic() + RETRY_SECONDS
+
 
 class _Model:
-    def __init__(self, name: str) -> None:
+    def __init__(self, name: str, files: ModelFiles) -> None:
         # Slow to import, and lexical features need neither.
         import onnxruntime
         from tokenizers import Tokenizer, Truncation
 
-        folder, weights = model_files.locate(name)
-        tokenizer = Tokenizer.from_file(folder / model_files.TOKENIZER)
+        tokenizer = Tokenizer.from_file(files.folder / TOKENIZER)
         tokenizer.padding = None
         tokenizer.truncation = Truncation(max_length=MAX_TOKENS)
         self._tokenizer = tokenizer.compile()
@@ -90,16 +132,26 @@ class _Model:
         options.intra_op_num_threads = 1  # passages run side by side instead, which scales better
         options.log_severity_level = 3
         onnxruntime.disable_telemetry_events()
-        self._session = onnxruntime.InferenceSession(str(weights), options, ["CPUExecutionProvider"])
+        self._session = onnxruntime.InferenceSession(str(files.weights), options, ["CPUExecutionProvider"])
         self._inputs = [given.name for given in self._session.get_inputs()]
         outputs = [output.name for output in self._session.get_outputs()]
         self._output = "sentence_embedding" if "sentence_embedding" in outputs else outputs[0]
-        self._first_token = model_files.pools_first_token(folder)
-        self._languages = model_files.declared_languages(folder)
+
+        settings = read_settings(name, files.folder)
+        if unknown := set(settings.pooling) - set(_POOLINGS):
+            raise ValueError(f"its pooling mode {min(unknown)} is not known")
+        self._poolings = [_POOLINGS[mode] for mode in settings.pooling]
+        self._prompt = settings.prompt
+        # Alone, the prompt ends in a closing token that it lacks before a passage.
+        skips_prompt = settings.prompt and not settings.pools_prompt
+        self._first_pooled = len(self._tokenizer.encode(settings.prompt).ids) - 1 if skips_prompt else 0
+        self._languages = settings.languages
         self._multilingual = self._tokenizer.get_vocab_size() >= _MULTILINGUAL_VOCABULARY
 
-        digest = hashlib.sha256(f"{MAX_TOKENS} {self._first_token}".encode())
-        for path in (folder / model_files.TOKENIZER, *sorted(weights.parent.glob(f"{weights.name}*"))):
+        digest = hashlib.sha256(
+            f"{MAX_TOKENS} {settings.pooling} {self._first_pooled} {self._prompt}".encode()
+        )
+        for path in (files.folder / TOKENIZER, *sorted(files.weights.parent.glob(f"{files.weights.name}*"))):
             with path.open("rb") as file:
                 digest.update(hashlib.file_digest(file, "sha256").digest())
         self.identity = digest.hexdigest()[:32]
@@ -107,29 +159,16 @@ class _Model:
 
     def knows(self, language: str) -> bool:
         if self._languages:
-            return not self._languages.isdisjoint((language, model_files.MULTILINGUAL))
+            return not self._languages.isdisjoint((language, MULTILINGUAL))
         return self._multilingual or language == "en"
 
     def vector(self, passage: str) -> Floats:
         # One passage a run: 8-bit models scale by the whole input, so a batch would change its vectors.
-        ids = np.array([self._tokenizer.encode(passage).ids], np.int64)
+        ids = np.array([self._tokenizer.encode(self._prompt + passage).ids], np.int64)
         feed = {"input_ids": ids, "attention_mask": np.ones_like(ids), "token_type_ids": np.zeros_like(ids)}
         (states,) = self._session.run([self._output], {name: feed[name] for name in self._inputs})
-        tokens = np.atleast_2d(states[0])
-        pooled = tokens[0] if self._first_token else tokens.sum(axis=0)
+        pooled = states[0]
+        if pooled.ndim == 2:
+            pooled = np.concatenate([pooling(pooled[self._first_pooled :]) for pooling in self._poolings])
         unit: Floats = pooled / max(float(np.sqrt(pooled @ pooled)), 1e-12)
         return unit
-
-
-def _usable_cores() -> int:
-    affinity = getattr(os, "sched_getaffinity", None)  # macOS has none
-    return len(affinity(0)) if affinity else os.cpu_count() or 1
-
-
-@cache
-def _pool() -> ThreadPoolExecutor:
-    return ThreadPoolExecutor(_usable_cores(), thread_name_prefix="encoder")
-
-
-# A forked child inherits the pool but not its threads.
-os.register_at_fork(after_in_child=_pool.cache_clear)

@@ -1,13 +1,17 @@
 """What the engine asks of a sentence encoder."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Protocol
 
 from webcluster.engine.types import Floats
 
 
+class ModelPending(Exception):
+    """The model is being downloaded, and the encoder was told not to wait for it. Try again shortly."""
+
+
 class Encoder(Protocol):
-    """A sentence encoder. Every member may raise ModelUnavailable, and is safe to call from any thread."""
+    """A sentence encoder. Every member may raise ModelUnavailable or ModelPending, and is thread-safe."""
 
     @property
     def identity(self) -> str:
@@ -18,3 +22,6 @@ class Encoder(Protocol):
 
     def encode(self, passages: Sequence[str]) -> Floats:
         """(passages, dimensions) unit vectors, each depending on its own passage alone."""
+
+    def for_languages(self, counts: Mapping[str, int]) -> "Encoder":
+        """The encoder for a list with this many texts in each language: this one, or one that knows more."""

@@ -51,7 +51,7 @@ def _urls_under(heading: Row, text: str) -> Listing:
     entries = read_lines(text, heading.text(0)).entries
     for entry in entries:
         entry.cells = [entry.url or ""]
-    return Listing(entries, [heading.text(0)])
+    return Listing(entries, columns=[heading.text(0)])
 
 
 def _separator_by_shape(samples: dict[str, list[Row]]) -> str | None:

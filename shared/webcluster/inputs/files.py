@@ -7,7 +7,7 @@ from w3lib.encoding import html_to_unicode
 from webcluster.inputs.bookmarks import html_bookmarks, is_markup
 from webcluster.inputs.bounds import MAX_VALUES, require_at_most
 from webcluster.inputs.delimited import read_delimited
-from webcluster.inputs.entries import InputError, Listing
+from webcluster.inputs.entries import Fields, InputError, Listing
 from webcluster.inputs.json_files import read_json
 from webcluster.inputs.lines import read_lines
 from webcluster.inputs.workbooks import is_workbook, read_workbook
@@ -24,7 +24,7 @@ _CONTROL = re.compile(r"[\x00-\x08\x0e-\x1a]")
 _OPENING_FENCE = re.compile(r"(\s*+)```\w*+[ \t]*+(?=[\r\n])")
 
 
-def read_listing(data: bytes) -> Listing:
+def read_listing(data: bytes, fields: Fields | None = None) -> Listing:
     """Every document in the file, in order. A malformed line is an entry with a `problem`.
 
     Raises InputError if nothing in it can be used, and TooManyDocuments past a stated limit.
@@ -57,3 +57,10 @@ def _read_text(text: str) -> Listing:
     if is_markup(text):
         return html_bookmarks(text)
     return read_json(text) or read_delimited(text) or read_lines(text)
+
+
+def is_file_json(value: dict[str, object]) -> bool:
+    """Whether a JSON object is a search reply, a feed or bookmarks, rather than a job request."""
+    return bool(
+        value.keys() & {"hits", "response", "unresponsive_engines", "number_of_results", "roots", "children"}
+    )

@@ -110,7 +110,7 @@ def _listing_of_items(items: Iterable[tuple[str, Any]]) -> Listing:
     require_at_most(MAX_VALUES, len(columns) * len(records), "cells")
     for entry, record in zip(entries, records, strict=True):
         entry.cells = [_cell_of(record.get(column)) for column in columns]
-    return Listing(entries, columns)
+    return Listing(entries, columns=columns)
 
 
 def _cell_of(value: Any) -> str:

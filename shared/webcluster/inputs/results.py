@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from webcluster.inputs.bounds import up_to_limit
-from webcluster.inputs.entries import Entry, InputError
+from webcluster.inputs.entries import Entry, InputError, Listing
 from webcluster.inputs.records import entry_of, text_of, values_at
 
 Hit = dict[str, Any]
@@ -136,3 +136,7 @@ def _with_solr_highlights(hits: list[Any], response: Hit) -> list[Any]:
 def _fields_on_offer(records: list[Hit]) -> str:
     names = dict.fromkeys(key for record in records[:20] for key in record if not key.startswith("_"))
     return f"the hits have: {', '.join(names)[:_MAX_QUOTED] or 'no fields'}"
+
+
+def read_reply(reply: Any, fields: Fields | None = None) -> Listing:
+    return Listing(read_results(reply, fields), is_search=True)

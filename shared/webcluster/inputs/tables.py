@@ -168,7 +168,7 @@ def _without_unused_columns(entries: list[Entry], names: list[str], columns: dic
     for entry in entries:
         cells = entry.cells or []
         entry.cells = [cells[column] for column in kept[: len(cells)] if column < len(cells)]
-    return Listing(entries, list(_headings(kept, names, columns)))
+    return Listing(entries, columns=list(_headings(kept, names, columns)))
 
 
 def _headings(kept: list[int], names: list[str], columns: dict[str, list[int]]) -> Iterator[str]:

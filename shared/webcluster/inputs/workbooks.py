@@ -30,7 +30,7 @@ def read_workbook(data: bytes) -> Listing:
                 " hide or delete the one that you don't want"
             )
     entries = up_to_limit(entry for table in lists.values() for entry in table.entries)
-    return Listing(entries, lists[first].columns)
+    return Listing(entries, columns=lists[first].columns)
 
 
 def _is_mostly_documents(table: Listing) -> bool:

@@ -1,0 +1,48 @@
+"""Parses XML for the readers of sitemaps, feeds and outlines, which go by names without namespaces."""
+
+import re
+from collections.abc import Iterator
+from typing import TypeAlias
+
+from lxml import etree
+
+from webcluster.inputs.entries import InputError
+
+Element: TypeAlias = etree._Element
+
+_STRAY_AMPERSAND = re.compile(
+    rb"(<!\[CDATA\[.*?(?:\]\]>|\Z))|&(?!(?:amp|lt|gt|quot|apos|#\d+|#x[0-9a-fA-F]+);)", re.DOTALL
+)
+
+
+def parse_xml(data: bytes) -> Element:
+    """Entities are not expanded and nothing is loaded. Raises InputError with the place of a syntax error."""
+    parser = etree.XMLParser(resolve_entities=False, remove_comments=True, remove_pis=True)
+    try:
+        return etree.fromstring(_mended(data), parser)
+    except etree.XMLSyntaxError as error:
+        raise InputError(
+            f"Its XML is damaged or cut short at line {error.lineno}. Save or export it again."
+        ) from None
+
+
+def name_of(element: Element) -> str:
+    return str(element.tag).rpartition("}")[2]
+
+
+def children(element: Element, name: str) -> Iterator[Element]:
+    return element.iterchildren(f"{{*}}{name}")
+
+
+def text_in(element: Element | None) -> str:
+    return "" if element is None else "".join(map(str, element.itertext())).strip()
+
+
+def _mended(data: bytes) -> bytes:
+    """Generators often print a blank line first, a bare "&" in a URL, or an entity that only HTML has.
+
+    The parser's own recovery would silently drop the words around those.
+    """
+    if b"\0" in data[:4]:  # UTF-16, which bytes patterns don't fit
+        return data
+    return _STRAY_AMPERSAND.sub(lambda found: found[1] or b"&amp;", data.lstrip())

@@ -96,7 +96,7 @@ def greedy(suites: dict[str, list[Case]], encoder: Encoder) -> Table:
     for k, lists in sizes:
         figures = []
         for documents, query in lists:
-            corpus, features = featurise(documents, Parameters(query=query), encoder)
+            corpus, _, features = featurise(documents, Parameters(query=query), encoder)
             points = smoothed(features)[corpus.rows]
             with threadpool_limits(1):
                 runs = [timed(contender, points, k) for contender in contenders]

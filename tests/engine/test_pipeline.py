@@ -10,8 +10,7 @@ from threadpoolctl import threadpool_info, threadpool_limits
 
 from tests.support.planted import WordEncoder, blocks_of, planted
 from webcluster.engine.encoders.onnx import OnnxEncoder
-from webcluster.engine.features.semantic import passages_to_encode
-from webcluster.engine.pipeline import cluster_documents, featurise
+from webcluster.engine.pipeline import cluster_documents
 from webcluster.engine.types import UNCLUSTERED, Document, ModelUnavailable
 from webcluster.parameters import Parameters
 
@@ -180,7 +179,6 @@ def test_without_the_model_auto_says_so_and_semantic_fails(tmp_path):
     assert (result.features.kind, blocks_of(result.groups)) == ("lexical", blocks_of(labels))
     assert "WEBCLUSTER_MODEL" in result.notes[0]
     assert run(documents, missing, features="lexical").notes == []
-    assert passages_to_encode(documents, Parameters(), missing) == [None] * len(documents)
     with pytest.raises(ModelUnavailable):
         run(documents, missing, features="semantic")
 
@@ -203,20 +201,6 @@ def test_a_mixed_list_is_encoded_only_where_the_language_is_known():
     assert blocks_of(result.groups) == blocks_of(labels + ["soup"] * 3 + ["football"] * 3)
     vectors = np.hstack([result.features.dense, result.features.sparse.toarray()])
     assert np.linalg.norm(vectors, axis=1) == pytest.approx(1, abs=1e-5)
-
-
-def test_passages_encoded_ahead_are_those_that_the_pipeline_asks_for():
-    documents = [
-        Document(f"{document.title} - Gazette", document.text, f"https://gazette.example/{n}")
-        for n, document in enumerate(planted()[0])
-    ] + [Document(), Document(text=RUSSIAN[0])]
-    encoder = Recording()
-    ahead = [passages_to_encode([document], Parameters(), encoder)[0] for document in documents]
-    featurise(documents, Parameters(query="jaguar"), encoder)
-    assert ahead[-2:] == [None, None]
-    assert sorted(encoder.passages) == sorted([*ahead[:-2], "jaguar"])
-    assert not any("Gazette" in passage for passage in encoder.passages)
-    assert passages_to_encode(documents, Parameters(features="lexical"), encoder) == [None] * len(documents)
 
 
 def test_a_template_that_fills_the_passage_is_not_a_topic(real_encoder):

@@ -45,7 +45,7 @@ def assign_documents(
     encoder: Encoder,
 ) -> Placement:
     """Each newcomer joins the cluster whose members it is most like, or none. A copy follows its original."""
-    corpus, features = featurise([*members, *newcomers], _features_only(parameters), encoder)
+    corpus, _, features = featurise([*members, *newcomers], _features_only(parameters), encoder)
     known, firsts = np.unique(corpus.rows[: len(members)], return_index=True)
     known_groups = np.asarray(groups, np.intp)[firsts]
     meanings = features.dense if features.kind == "semantic" else features.dense[:, :0]

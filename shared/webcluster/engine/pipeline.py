@@ -9,12 +9,14 @@ from webcluster.engine.blas import one_blas_thread
 from webcluster.engine.clustering.auto import cluster_auto
 from webcluster.engine.clustering.papers.catalogue import run_method
 from webcluster.engine.clustering.similarity import take
+from webcluster.engine.clustering.tree import grow_tree
 from webcluster.engine.encoders.protocol import Encoder
+from webcluster.engine.features.embedding import Embedding, embed
 from webcluster.engine.features.lexical import lexical_features
 from webcluster.engine.features.papers import paper_features
 from webcluster.engine.features.selection import select_terms
 from webcluster.engine.features.semantic import semantic_features
-from webcluster.engine.labels import label_groups
+from webcluster.engine.labels import Label, label_topics
 from webcluster.engine.text.analysis import analyse
 from webcluster.engine.text.corpus import Corpus
 from webcluster.engine.types import (
@@ -25,50 +27,57 @@ from webcluster.engine.types import (
     Features,
     ModelUnavailable,
     Partition,
+    Topic,
 )
 from webcluster.parameters import Method, Parameters, choose_method
 
 
 @one_blas_thread()
-def cluster_documents(documents: Sequence[Document], parameters: Parameters, encoder: Encoder) -> Clustering:
-    """Sorts the documents into labelled clusters. Raises EngineError or MethodError if it can't."""
+def cluster_documents(
+    documents: Sequence[Document], parameters: Parameters, encoder: Encoder, *, split: bool = False
+) -> Clustering:
+    """Sorts the documents into a tree of labelled clusters. Raises EngineError or MethodError if it can't.
+
+    `split` is for documents gathered from an earlier result: it asks for finer clusters than they came in.
+    """
     method = choose_method(parameters, len(documents))
-    corpus, features = featurise(documents, parameters, encoder)
-    partition = _largest_first(_group(features, parameters, method), corpus)
-    labels = label_groups(corpus, partition, parameters)
-    members = _members(partition, corpus)
+    corpus, embedding, features = featurise(documents, parameters, encoder)
+    top = _largest_first(_group(features, parameters, method), corpus)
+    topics = grow_tree(features, top, parameters)
+    labels = label_topics(corpus, topics, embedding, parameters)
     return Clustering(
-        clusters=[Cluster(n, label.text, list(label.keywords), members[n]) for n, label in enumerate(labels)],
-        groups=partition.groups[corpus.rows],
-        scores=partition.scores[corpus.rows],
+        clusters=_clusters(topics, labels, corpus),
+        groups=top.groups[corpus.rows],
+        scores=top.scores[corpus.rows],
         duplicate_of=_originals(corpus),
         features=take(features, corpus.rows),
         language=corpus.language,
         algorithm=method.algorithm,
         similarity=method.similarity,
-        memberships=None if partition.memberships is None else partition.memberships[corpus.rows],
-        notes=[*features.notes, *partition.notes],
+        memberships=None if top.memberships is None else top.memberships[corpus.rows],
+        notes=[*features.notes, *top.notes],
     )
 
 
 @one_blas_thread()
 def featurise(
     documents: Sequence[Document], parameters: Parameters, encoder: Encoder
-) -> tuple[Corpus, Features]:
-    """The documents as words, and as vectors with one row for each row of the corpus."""
+) -> tuple[Corpus, Embedding | None, Features]:
+    """The documents as words, as the encoder's vectors, and as features, with one row for each corpus row."""
     kind = choose_method(parameters, len(documents)).features
     corpus = analyse(documents, parameters)
     if kind not in ("auto", "semantic", "lexical"):
-        return corpus, paper_features(corpus, parameters, kind)
+        return corpus, None, paper_features(corpus, parameters, kind)
     lexical = select_terms(lexical_features(corpus), parameters.options)
     if kind == "lexical":
-        return corpus, lexical
+        return corpus, None, lexical
     try:
-        return corpus, semantic_features(documents, corpus, lexical, parameters.query, encoder)
+        embedding = embed(documents, corpus, parameters, encoder)
     except ModelUnavailable as error:
         if kind == "semantic":
             raise
-        return corpus, replace(lexical, notes=[f"Lexical features were used. {error}"])
+        return corpus, None, replace(lexical, notes=[f"Lexical features were used. {error}"])
+    return corpus, embedding, semantic_features(embedding, lexical)
 
 
 def _group(features: Features, parameters: Parameters, method: Method) -> Partition:
@@ -94,12 +103,20 @@ def _largest_first(partition: Partition, corpus: Corpus) -> Partition:
     )
 
 
-def _members(partition: Partition, corpus: Corpus) -> list[list[int]]:
-    """Each group's input positions, the most typical first, with copies right behind their original."""
-    groups = partition.groups[corpus.rows]
-    order = np.lexsort((corpus.rows, -partition.scores[corpus.rows], groups))
-    starts = np.searchsorted(groups[order], np.arange(groups.max(initial=UNCLUSTERED) + 1))
-    return [part.tolist() for part in np.split(order, starts)[1:]]
+def _clusters(topics: Sequence[Topic], labels: Sequence[Label], corpus: Corpus) -> list[Cluster]:
+    """The topics as nested clusters of input positions, with copies right behind their original."""
+    copies: list[list[int]] = [[] for _ in corpus.documents]
+    for position, row in enumerate(corpus.rows.tolist()):
+        copies[row].append(position)
+    top: list[Cluster] = []
+    clusters: list[Cluster] = []
+    for number, (topic, label) in enumerate(zip(topics, labels, strict=True)):
+        positions = [position for row in topic.rows.tolist() for position in copies[row]]
+        clusters.append(Cluster(number, label.text, list(label.keywords), positions))
+        (top if topic.parent is None else clusters[topic.parent].subclusters).append(clusters[-1])
+    for cluster in clusters:
+        cluster.subclusters.sort(key=lambda subcluster: -subcluster.size)
+    return top
 
 
 def _originals(corpus: Corpus) -> list[int | None]:

@@ -3,14 +3,13 @@
 import time
 from collections import Counter, defaultdict
 from collections.abc import Sequence
-from contextlib import suppress
 from functools import partial
 from typing import Any
 
 from sqlalchemy import Connection
 
-from webcluster.engine.features.semantic import passages_to_encode, uses_encoder
-from webcluster.engine.types import Document, ModelUnavailable
+from webcluster.engine.features.embedding import EncodingAhead, uses_encoder
+from webcluster.engine.types import Document
 from webcluster.limits import MAX_TEXT_LENGTH
 from webcluster.store import counters, documents, jobs, reuse, tasks
 from webcluster.store.database import Record, batches
@@ -47,6 +46,7 @@ class _Reading:
         self._unsaved_outcomes: Counter[tuple[str, str]] = Counter()
         self._unsaved_positions: list[int] = []
         self._saved_at = time.monotonic()
+        self._ahead = EncodingAhead(work.options, work.encoder)
 
     def run(self) -> bool:
         unready = self._lease.read(
@@ -136,11 +136,7 @@ class _Reading:
         return True
 
     def _encode_ahead(self, arrived: Sequence[Document]) -> None:
-        # Clustering decides what a missing model means for the job.
-        with suppress(ModelUnavailable):
-            wanted = passages_to_encode(arrived, self._work.options, self._work.encoder)
-            if passages := [passage for passage in wanted if passage]:
-                self._work.encoder.encode(passages)
+        self._ahead.add(arrived)
 
     def _save(self) -> None:
         def save(connection: Connection, job: Record) -> None:

@@ -29,8 +29,12 @@ _WORDS = "embeddings.word_embeddings.weight"
 _FUSED = "com.microsoft"
 # Processors without VNNI add two products in 16 bits, which weights of a full 8 bits would overflow.
 _WEIGHT_LIMIT = 63
-_TABLE_LIMIT = 127
+_INT8_LIMIT = 127
 _TABLE_BLOCK_ROWS = 8_192
+# Models this wide have outliers after GELU. With one scale for all, MPNet's cosine with the original is 0.91.
+_OUTLIER_WIDTH = 768
+_BLOCK = 128
+_INT8_INPUTS = 4  # MatMulNBits's accuracy level
 
 
 def convert_once(folder: Path, target: Path) -> None:
@@ -80,7 +84,7 @@ class _Transformer:
         table = self._tensors.get_slice(self._prefix + _WORDS)
         rows = table.get_shape()[0]
         blocks = [
-            _quantise_rows(table[start : min(start + _TABLE_BLOCK_ROWS, rows)], _TABLE_LIMIT)
+            _quantise_rows(table[start : min(start + _TABLE_BLOCK_ROWS, rows)], _INT8_LIMIT)
             for start in range(0, rows, _TABLE_BLOCK_ROWS)
         ]
         levels, scales = (self._constant(np.concatenate(part)) for part in zip(*blocks, strict=True))
@@ -115,9 +119,8 @@ class _Transformer:
         )
         states = self._add_and_norm(norm, self._dense(attended, output), states)
         hidden = self._node("Gelu", self._dense(states, f"{name}.intermediate.dense"), domain=_FUSED)
-        return self._add_and_norm(
-            f"{name}.output.LayerNorm", self._dense(hidden, f"{name}.output.dense"), states
-        )
+        dense = self._dense if self._config["hidden_size"] < _OUTLIER_WIDTH else self._blockwise_dense
+        return self._add_and_norm(f"{name}.output.LayerNorm", dense(hidden, f"{name}.output.dense"), states)
 
     def _dense(self, states: str, *names: str) -> str:
         """The named linear layers, side by side in one product."""
@@ -127,6 +130,17 @@ class _Transformer:
         bias = np.concatenate([self._weights(f"{name}.bias") for name in names])
         matrix, scale, offset = map(self._constant, (levels.T, scales.ravel(), bias))
         return self._node("DynamicQuantizeMatMul", states, matrix, scale, "", offset, domain=_FUSED)
+
+    def _blockwise_dense(self, states: str, name: str) -> str:
+        """Takes twice as long as `_dense`, but scales each block of its input apart, as outliers need."""
+        weights = self._weights(f"{name}.weight")
+        outputs, inputs = weights.shape
+        levels, scales = _quantise_rows(weights.reshape(-1, _BLOCK), _INT8_LIMIT)
+        unsigned = (levels.astype(np.int16) + 128).astype(np.uint8).reshape(outputs, -1, _BLOCK)
+        parts = unsigned, scales.reshape(outputs, -1), self._weights(f"{name}.bias")
+        matrix, scale, bias = map(self._constant, parts)
+        shape = {"K": inputs, "N": outputs, "bits": 8, "block_size": _BLOCK, "accuracy_level": _INT8_INPUTS}
+        return self._node("MatMulNBits", states, matrix, scale, "", "", bias, domain=_FUSED, **shape)
 
     def _add_and_norm(self, name: str, states: str, residual: str) -> str:
         gain, bias = (self._constant(self._weights(f"{name}.{part}")) for part in ("weight", "bias"))

@@ -24,7 +24,7 @@ _WEIGHTS = [
     for name in ("model_quantized.onnx", "model_quint8_avx2.onnx", "model_int8.onnx", "model.onnx")
     for folder in ("onnx/", "")
 ] + [SAFETENSORS]
-_CONVERSION_VERSION = 1  # raise it when conversion.py writes another graph
+_CONVERSION_VERSION = 2  # raise it when conversion.py writes another graph
 _HUB_TIMEOUT_SECONDS = 5
 
 

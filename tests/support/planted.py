@@ -37,6 +37,11 @@ class WordEncoder:
     def knows(self, language):
         return language == "en"
 
+    name = "words"
+
+    def for_model(self, name):
+        return self
+
     def for_languages(self, counts):
         return self
 

@@ -28,6 +28,10 @@ class CachingEncoder:
         self._unsaved: dict[bytes, bytes] = {}
 
     @property
+    def name(self) -> str:
+        return self._encoder.name
+
+    @property
     def identity(self) -> str:
         return self._encoder.identity
 
@@ -35,9 +39,15 @@ class CachingEncoder:
         return self._encoder.knows(language)
 
     def for_languages(self, counts: Mapping[str, int]) -> "CachingEncoder":
-        chosen = copy(self)  # shares the vectors, so that `save` on this one stores the other's too
-        chosen._encoder = self._encoder.for_languages(counts)
-        return chosen
+        return self._around(self._encoder.for_languages(counts))
+
+    def for_model(self, name: str | None) -> "CachingEncoder":
+        return self._around(self._encoder.for_model(name))
+
+    def _around(self, encoder: Encoder) -> "CachingEncoder":
+        other = copy(self)  # shares the vectors, so that `save` on this one stores the other's too
+        other._encoder = encoder
+        return other
 
     def encode(self, passages: Sequence[str]) -> Floats:
         if not passages:

@@ -27,6 +27,10 @@ class EncoderPair:
     multilingual: Encoder
 
     @property
+    def name(self) -> str:
+        return self.usual.name
+
+    @property
     def identity(self) -> str:
         return self.usual.identity
 
@@ -43,6 +47,9 @@ class EncoderPair:
         if missed > strays and missed - _unknown_texts(self.multilingual, counts) > strays:
             return self.multilingual
         return self.usual
+
+    def for_model(self, name: str | None) -> Encoder:
+        return next((encoder for encoder in (self.usual, self.multilingual) if encoder.name == name), self)
 
 
 def _unknown_texts(encoder: Encoder, counts: Mapping[str, int]) -> int:

@@ -42,7 +42,7 @@ class OnnxEncoder:
     """
 
     def __init__(self, model: str, *, wait: bool = True) -> None:
-        self._name = model
+        self.name = model
         self._wait = wait
         self._lock = threading.Lock()
         self._loaded: _Model | None = None
@@ -58,6 +58,9 @@ class OnnxEncoder:
         return self._model().knows(language)
 
     def for_languages(self, counts: Mapping[str, int]) -> "OnnxEncoder":
+        return self
+
+    def for_model(self, name: str | None) -> "OnnxEncoder":
         return self
 
     def encode(self, passages: Sequence[str]) -> Floats:
@@ -84,10 +87,10 @@ class OnnxEncoder:
             if self._loaded is None and not self._is_fetching() and time.monotonic() >= self._retry_at:
                 self._attempt(self._load_or_fetch)
             if self._is_fetching():
-                raise ModelPending(f"Downloading the language model {self._name}. This happens only once.")
+                raise ModelPending(f"Downloading the language model {self.name}. This happens only once.")
             if self._loaded is None:
                 raise ModelUnavailable(
-                    f"The language model {self._name} can't be loaded ({self._failure}). Whoever runs this "
+                    f"The language model {self.name} can't be loaded ({self._failure}). Whoever runs this "
                     "service can fetch it with `webcluster models`, or name a folder that holds a model in "
                     "WEBCLUSTER_MODEL or WEBCLUSTER_MULTILINGUAL_MODEL."
                 )
@@ -97,8 +100,8 @@ class OnnxEncoder:
         return self._fetching is not None and self._fetching.is_alive()
 
     def _load_or_fetch(self) -> None:
-        if files := model_files.find(self._name):
-            self._loaded = _Model(self._name, files)
+        if files := model_files.find(self.name):
+            self._loaded = _Model(self.name, files)
         elif self._wait:
             self._fetch()
         else:
@@ -106,8 +109,8 @@ class OnnxEncoder:
             self._fetching.start()
 
     def _fetch(self) -> None:
-        log.warning("Fetching the language model %s. This happens only once.", self._name)
-        self._loaded = _Model(self._name, model_files.fetch(self._name))
+        log.warning("Fetching the language model %s. This happens only once.", self.name)
+        self._loaded = _Model(self.name, model_files.fetch(self.name))
 
     def _attempt(self, load: Callable[[], None]) -> None:
         try:

@@ -14,6 +14,10 @@ class Encoder(Protocol):
     """A sentence encoder. Every member may raise ModelUnavailable or ModelPending, and is thread-safe."""
 
     @property
+    def name(self) -> str:
+        """The model's hub name or folder. Never raises."""
+
+    @property
     def identity(self) -> str:
         """Changes whenever the same passage could get another vector."""
 
@@ -25,3 +29,6 @@ class Encoder(Protocol):
 
     def for_languages(self, counts: Mapping[str, int]) -> "Encoder":
         """The encoder for a list with this many texts in each language: this one, or one that knows more."""
+
+    def for_model(self, name: str | None) -> "Encoder":
+        """An encoder that keeps to this model for any list, or this one if it has none of that name."""

@@ -24,8 +24,9 @@ _UNKNOWN = "unknown"
 @dataclass(frozen=True)
 class Embedding:
     vectors: Floats  # (rows, dimensions) unit rows, or zeros for a row that has none; 0 wide if none has
+    languages: Sequence[str]  # (rows,) ISO 639-1 codes, or "unknown"
     query: Floats | None = None  # the unit vector of the given or implied query
-    encoder: Encoder | None = None  # the one that made the vectors
+    encoder: Encoder | None = None  # the one that made the vectors; None for the caller's own, or for none
     notes: Sequence[str] = ()
 
 
@@ -37,13 +38,13 @@ def embed(
     documents: Sequence[Document], corpus: Corpus, parameters: Parameters, encoder: Encoder
 ) -> Embedding:
     """Raises ModelUnavailable without a model, and EngineError if the caller's vectors don't fit together."""
+    languages = [code or _likely_language(corpus.documents[row]) for row, code in enumerate(corpus.languages)]
     if any(document.vector is not None for document in documents):
-        return Embedding(_callers_vectors(documents, corpus))
+        return Embedding(_callers_vectors(documents, corpus), languages)
 
     # Stop words and the query alone say nothing of a subject, whatever vector they would get.
     worded = np.flatnonzero(corpus.counts @ ~(corpus.is_stop | corpus.is_query)).tolist()
-    languages = {row: corpus.languages[row] or _likely_language(corpus.documents[row]) for row in worded}
-    counts, reason = Counter(languages.values()), ""
+    counts, reason = Counter(languages[row] for row in worded), ""
     try:
         encoder = encoder.for_languages(counts)
     except ModelUnavailable as error:
@@ -54,7 +55,7 @@ def embed(
     known = [row for row in worded if languages[row] not in unknown]
     if not known or len(known) < _LEAST_KNOWN_SHARE * len(worded):
         notes = _words_only_notes("The documents were", unknown, reason)
-        return Embedding(np.zeros((len(corpus.documents), 0), np.float32), notes=notes)
+        return Embedding(np.zeros((len(corpus.documents), 0), np.float32), languages, notes=notes)
 
     passages = [passage_in_list(documents[corpus.sources[row]], corpus.documents[row]) for row in known]
     query = parameters.query or " ".join(corpus.spellings[term] for term in implied_query(corpus))
@@ -62,6 +63,7 @@ def embed(
     subject = "One document was" if strays == 1 else f"{strays:,} documents were"
     return Embedding(
         _encode_rows(passages, known, len(corpus.documents), encoder),
+        languages,
         _query_vector(query, passages, encoder),
         encoder,
         _words_only_notes(subject, unknown, reason),

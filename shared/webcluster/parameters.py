@@ -163,6 +163,12 @@ class Parameters(Input):
     )
 
 
+NO_NAMING_MODEL = (
+    "naming: model needs a language model, and none is set up. Leave naming out, or have the operator set "
+    "WEBCLUSTER_NAMING_URL and WEBCLUSTER_NAMING_MODEL."
+)
+
+
 @dataclass(frozen=True)
 class Method:
     """The parameters' choices with everything that they imply filled in."""

@@ -6,7 +6,7 @@ import threading
 import pytest
 
 from tests.support.web import Web, hang, reply
-from webcluster.engine.types import Cluster, Document
+from webcluster.engine.types import Cluster, Document, EngineError
 from webcluster.naming import Endpoint, name_clusters, renaming
 from webcluster.parameters import Parameters
 
@@ -82,9 +82,8 @@ def test_nothing_is_sent_unless_the_job_asks(web):
 
 
 def test_a_job_that_asks_without_an_endpoint_is_told():
-    clusters, (note,) = name_clusters(TREE, DOCUMENTS, Parameters(naming="model"), Endpoint())
-    assert clusters == TREE
-    assert "WEBCLUSTER_NAMING_URL" in note
+    with pytest.raises(EngineError, match="WEBCLUSTER_NAMING_URL"):
+        name_clusters(TREE, DOCUMENTS, Parameters(naming="model"), Endpoint())
 
 
 def test_kept_labels_are_shown_as_siblings_and_not_asked_for(web):

@@ -9,20 +9,21 @@ from itertools import chain
 
 from webcluster.engine.text.language import detect_language
 from webcluster.engine.text.matching import hold_phrases
-from webcluster.engine.types import Cluster, Document
+from webcluster.engine.types import Cluster, Document, EngineError
 from webcluster.naming import prompt
 from webcluster.naming.chat import TOO_SLOW, ChatError, Endpoint, ask
 from webcluster.naming.prompt import Batch, Name
-from webcluster.parameters import Parameters
+from webcluster.parameters import NO_NAMING_MODEL, Parameters
 
 DEADLINE_SECONDS = 60  # for all of a job's calls
 _CLUSTERS_A_CALL, _MOST_CALLS, _SIDE_BY_SIDE = 8, 32, 4
 _TOKENS_A_CLUSTER, _TOKENS_TO_THINK = 150, 1000
 
-_NO_ENDPOINT = (
-    "Labels are the documents' own phrases: naming: model needs a language model, and none is set up. "
-    "The operator gives one in WEBCLUSTER_NAMING_URL and WEBCLUSTER_NAMING_MODEL."
-)
+
+def check_endpoint(parameters: Parameters, endpoint: Endpoint) -> None:
+    """Raises EngineError if the job asks for a language model and there is none. Call it before the work."""
+    if parameters.naming == "model" and not endpoint.url:
+        raise EngineError(NO_NAMING_MODEL)
 
 
 def name_clusters(
@@ -39,8 +40,7 @@ def name_clusters(
     if parameters.naming != "model":
         unused = "label_language was not used: it needs naming: model."
         return list(clusters), [unused] if parameters.label_language else []
-    if not endpoint.url:
-        return list(clusters), [_NO_ENDPOINT]
+    check_endpoint(parameters, endpoint)
     batches = list(_batches(clusters, keep))
     names, failures = _ask_all(batches[:_MOST_CALLS], documents, parameters, endpoint)
     if len(batches) > _MOST_CALLS:

@@ -2,6 +2,8 @@
 
 import re
 
+from ada_url import join_url
+
 _WITHOUT_HOST = re.compile(r"\s*(?:mailto|javascript|data|tel|sms|urn):", re.IGNORECASE)
 # "example.org:8080/x" and "user:secret@example.org" start like a scheme, but have none.
 _SCHEME = re.compile(
@@ -64,3 +66,11 @@ def _host_and_port(url: str) -> tuple[str, str]:
 def _has_authority(url: str) -> bool:
     scheme, _, rest = url.partition(":")
     return rest.startswith("//") or scheme.lower() in ("http", "https")
+
+
+def resolve(base: str, link: str) -> str | None:
+    """Where a link on the page at `base` leads, as in a browser; None if it is no URL."""
+    try:
+        return join_url(base, link)
+    except ValueError:
+        return None

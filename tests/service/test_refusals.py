@@ -88,7 +88,7 @@ def test_an_oversized_request_is_refused_before_it_is_sent(deployment):
     connection.request("POST", "/jobs", b"{", {"Content-Length": str(2**31)})
     answer = connection.getresponse()
     assert (answer.status, answer.headers["Content-Type"]) == (413, "application/problem+json")
-    assert "134,217,728 bytes" in json.load(answer)["detail"]
+    assert "128 MiB" in json.load(answer)["detail"]
     connection.close()
 
 

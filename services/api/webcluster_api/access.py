@@ -37,14 +37,25 @@ def check_access() -> None:
         _refuse_other_sites()
         g.owner = DEFAULT_OWNER
         return
-    scheme, _, token = request.headers.get("Authorization", "").partition(" ")
-    given = token.strip().encode("latin-1")
+    given = _offered_key().encode(errors="replace")
     names = [name for name, key in keys if hmac.compare_digest(given, key.get_secret_value().encode())]
-    if scheme.lower() != "bearer" or not names:
+    if not names:
         raise Refusal(
             401, "Authorization: send an API key as `Bearer TOKEN`.", {"WWW-Authenticate": "Bearer"}
         )
     g.owner = names[0]
+
+
+def _offered_key() -> str:
+    # Some Carrot2 clients can be given only an address. Browsers replay Basic credentials by themselves,
+    # so no route that reads or keeps anything takes them.
+    if request.blueprint == "carrot2":
+        if key := (request.view_args or {}).get("key"):
+            return str(key)
+        if (basic := request.authorization) and basic.type == "basic":
+            return basic.password or basic.username or ""
+    scheme, _, token = request.headers.get("Authorization", "").partition(" ")
+    return token.strip().encode("latin-1").decode(errors="replace") if scheme.lower() == "bearer" else ""
 
 
 def is_loopback(host: str) -> bool:

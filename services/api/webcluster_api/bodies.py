@@ -7,6 +7,7 @@ from typing import Any
 from flask import g, request
 
 from webcluster.inputs.entries import InputError, TooManyDocuments
+from webcluster.inputs.files import is_file_json
 from webcluster.inputs.json_text import load_json
 from webcluster.schemas import JobRequest
 from webcluster_api.problems import Refusal, too_large
@@ -19,8 +20,6 @@ _GLUED_LINES = re.compile(
     rb'\s*\{(?:[^"}]++|"(?:[^"\\]|\\.)*+"|\}(?!\{))*+\}\{|(?!\s*[\[{<])(?:(?>.*?[^\s,;|"=(]https?://)){3}'
 )
 _GLUE_SHOWS_WITHIN = 20_000
-# What a search engine's saved reply or a browser's bookmarks have at their top, and no job request does.
-_FILE_MARKS = {"hits", "response", "unresponsive_engines", "number_of_results", "roots", "children"}
 
 
 def body_size() -> int:
@@ -63,10 +62,10 @@ def upload() -> bytes | None:
     if not _STARTS_AS_OBJECT.match(data) or _ONE_OBJECT_A_LINE.match(data):
         return data
     if request.mimetype == "application/json":
-        return data if _FILE_MARKS & json_body().keys() else None
+        return data if is_file_json(json_body()) else None
     with suppress(Refusal):
         given = json_body()
         is_request = JobRequest.model_fields.keys() & given.keys() or isinstance(given.get("url"), list)
-        if is_request and not _FILE_MARKS & given.keys():
+        if is_request and not is_file_json(given):
             return None
     return data

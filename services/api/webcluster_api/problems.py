@@ -12,7 +12,7 @@ from pydantic_core import ErrorDetails
 from werkzeug.exceptions import HTTPException
 
 from webcluster.cleaning import storable
-from webcluster.inputs.entries import InputError, TooManyDocuments
+from webcluster.inputs.entries import AmbiguousInput, InputError, TooManyDocuments
 from webcluster.parameters import MethodError
 from webcluster.store.database import UNAVAILABLE
 
@@ -23,22 +23,26 @@ log = logging.getLogger(__name__)
 
 
 class Refusal(Exception):
-    def __init__(self, status: int, detail: str, headers: dict[str, str] | None = None) -> None:
+    def __init__(
+        self, status: int, detail: str, headers: dict[str, str] | None = None, **members: Any
+    ) -> None:
         super().__init__(detail)
         self.status = status
         self.detail = detail
         self.headers = headers or {}
+        self.members = members  # further fields of the problem
 
 
 def too_large(limit: int) -> Refusal:
-    return Refusal(413, f"The request is larger than {limit:,} bytes. Send shorter texts, or several jobs.")
+    size = f"{limit >> 20:,} MiB" if limit % 2**20 == 0 else f"{limit:,} bytes"
+    return Refusal(
+        413, f"The request is larger than {size}. Send shorter texts, or split it into several jobs."
+    )
 
 
 def problem_body(refusal: Refusal) -> str:
-    title = HTTPStatus(refusal.status).phrase
-    return json.dumps(
-        {"type": "about:blank", "title": title, "status": refusal.status, "detail": storable(refusal.detail)}
-    )
+    standard = {"type": "about:blank", "title": HTTPStatus(refusal.status).phrase, "status": refusal.status}
+    return json.dumps({**standard, "detail": storable(refusal.detail), **refusal.members})
 
 
 def as_refusal(error: Exception) -> Refusal:
@@ -46,6 +50,8 @@ def as_refusal(error: Exception) -> Refusal:
         return error
     if isinstance(error, TooManyDocuments):
         return Refusal(413, str(error))
+    if isinstance(error, AmbiguousInput):
+        return Refusal(422, str(error), field=error.field, choices=[storable(name) for name in error.choices])
     if isinstance(error, InputError | MethodError):
         return Refusal(422, str(error))
     if isinstance(error, HTTPException) and error.code:

@@ -13,7 +13,7 @@ from webcluster.inputs.entries import Entry
 from webcluster.logs import about_job
 from webcluster.parameters import choose_method
 from webcluster.queue import lane_for
-from webcluster.schemas import UNFINISHED, DocumentInput, FetchPolicy, Job
+from webcluster.schemas import UNFINISHED, FetchPolicy, Job
 from webcluster.store import documents, job_views, jobs, tasks
 from webcluster.store.database import Record
 from webcluster.store.jobs import Idempotency, NewJob
@@ -26,10 +26,6 @@ Answer = tuple[Job, int, dict[str, str]]
 Fill = Callable[[Connection], None]
 
 log = logging.getLogger(__name__)
-
-
-def entries_of(urls: Sequence[str] | None, given: Sequence[DocumentInput] | None) -> list[Entry]:
-    return [Entry(url=url) for url in urls or ()] + [Entry(**vars(d)) for d in given or ()]
 
 
 def with_entries(job: NewJob, entries: Sequence[Entry], usual_fetch: FetchPolicy = "missing") -> Fill:

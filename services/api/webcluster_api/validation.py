@@ -13,13 +13,14 @@ from spectree.plugins.flask_plugin import FlaskPlugin
 from werkzeug.routing import BaseConverter
 
 from webcluster import __version__
-from webcluster.schemas import JobRequest, Problem
+from webcluster.schemas import JobRequest, Problem, UpdateRequest
 from webcluster_api.bodies import json_body, upload
 from webcluster_api.problems import PROBLEM_JSON, Refusal, invalid
 
 View = Callable[..., Any]
 Model = TypeVar("Model", bound=BaseModel)
 
+_JSON_PARAMETERS = ("options", "fields")
 _FILE_TYPES = ("text/plain", "text/csv", "text/html", "application/x-ndjson", "application/octet-stream")
 
 
@@ -33,7 +34,9 @@ class _Plugin(FlaskPlugin):
     def request_validation(
         self, request: Any, query: Any, json: Any, form: Any, headers: Any, cookies: Any
     ) -> None:
-        is_file = json is JobRequest and upload() is not None
+        is_file = json and issubclass(json, JobRequest) and upload() is not None
+        if json is JobRequest and not is_file and not request.get_data().strip():
+            raise Refusal(422, "body: it is empty; send a JSON request or a file of links")
         named = {name: request.headers[name] for name in _aliases(headers) if name in request.headers}
         request.context = Context(
             query=query and validated(query, _query_values(query)),
@@ -90,18 +93,20 @@ def validated(model: type[Model], given: Any) -> Model:
 def openapi_document() -> dict[str, Any]:
     """SpecTree knows only application/json; errors, uploads and the export have types of their own."""
     document: dict[str, Any] = json.loads(json.dumps(_spec.spec))
+    text = {"schema": {"type": "string"}}
     for path in document["paths"].values():
         for operation in path.values():
+            body = operation.get("requestBody", {}).get("content", {})
+            if body.get("application/json", {}).get("schema") in map(_reference, (JobRequest, UpdateRequest)):
+                body |= dict.fromkeys(_FILE_TYPES, text)
             for answer in operation["responses"].values():
                 if answer.get("content", {}).get("application/json", {}).get("schema") == _reference(Problem):
                     answer["content"] = {PROBLEM_JSON: answer["content"]["application/json"]}
             for parameter in operation["parameters"]:
                 if parameter["name"] == "job_id":
                     parameter["schema"] = {"type": "string", "pattern": f"^{JobId.regex}$"}
-                elif parameter["name"] == "options":
+                elif parameter["name"] in _JSON_PARAMETERS:
                     parameter["content"] = {"application/json": {"schema": parameter.pop("schema")}}
-    text = {"schema": {"type": "string"}}
-    document["paths"]["/jobs"]["post"]["requestBody"]["content"] |= dict.fromkeys(_FILE_TYPES, text)
     document["paths"]["/jobs/{job_id}/export"]["get"]["responses"]["200"]["content"] = {"text/csv": text}
     return document
 
@@ -125,7 +130,7 @@ def _query_values(model: type[BaseModel]) -> dict[str, Any]:
             raise Refusal(422, f"{name[:80]}: give it once")
         elif values[0]:
             given[name] = values[0]
-            if name == "options":
+            if name in _JSON_PARAMETERS:
                 with suppress(ValueError, RecursionError):
                     given[name] = json.loads(values[0])
     return given

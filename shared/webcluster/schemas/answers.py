@@ -210,6 +210,14 @@ class BackendList(BaseModel):
     backends: list[BackendName]
 
 
+class Caller(BaseModel):
+    """Whose key is in use, and what the service offers them."""
+
+    owner: str | None = Field(description="The key's name; null where the service has no keys.")
+    naming: bool = Field(description="Whether `naming: model` is available.")
+    max_request_bytes: int
+
+
 class Problem(BaseModel):
     """RFC 9457."""
 
@@ -217,3 +225,7 @@ class Problem(BaseModel):
     title: str
     status: int
     detail: str
+    field: str | None = Field(
+        default=None, description="For an ambiguous file: the field to set in `fields`."
+    )
+    choices: list[str] | None = Field(default=None, description="The columns or keys that it could be.")

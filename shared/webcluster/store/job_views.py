@@ -5,13 +5,14 @@ from typing import Any
 
 from sqlalchemy import Connection, bindparam, func, select
 
-from webcluster.schemas import Job, JobPage, JobSummary, Status
+from webcluster.schemas import Job, JobPage, JobSummary, Site, Status
 from webcluster.store import deliveries, reuse
 from webcluster.store.database import Record
 from webcluster.store.jobs import clusters_of
 from webcluster.store.tables.jobs import jobs
 from webcluster.store.tables.results import results
 
+_SHOWN_OPTIONS = ("k", "granularity", "max_clusters", "min_cluster_size")
 _WITH_REPORT = (
     select(jobs, results.c.report)
     .outerjoin(results)
@@ -31,6 +32,8 @@ def view(connection: Connection, owner: str, job_id: str) -> Job | None:
         ]
     if job.input:
         details["input"] = job.input | {"fetched": reuse.count_pages_read(connection, job_id)}
+        details["notes"] = [*job.input.get("notes", ()), *details.get("notes", ())]
+    details |= {name: job.options[name] for name in _SHOWN_OPTIONS if name in job.options}
     if "webhook_url" in job.options:
         details["webhook"] = deliveries.view(connection, job_id)
     return Job.model_validate(_summary(job) | details)
@@ -58,7 +61,7 @@ def _summary(job: Record) -> dict[str, Any]:
         "revision": job.revision,
         "source": "site" if job.site else "search" if job.search else "list",
         "search": job.search,
-        "site": job.site,
+        "site": job.site and {name: job.site[name] for name in Site.model_fields},
         "parent": job.parent_id,
         "query": job.query,
         "progress": {"stage": job.stage, "done": job.done, "total": job.total},

@@ -40,7 +40,6 @@ class NewJob:
     kind: JobKind = "cluster"
     search: Search | None = None
     site: dict[str, Any] | None = None
-    name: str | None = None
     input: dict[str, Any] | None = None
     headings: Sequence[str] = ()
     parent_id: str | None = None
@@ -66,10 +65,10 @@ def create(connection: Connection, job: NewJob, idempotency: Idempotency | None)
             "assign_to": job.assign_to,
             "transient": job.transient,
             "query": job.options.query,
-            "options": given_options(job.options),
+            "options": {name: value for name, value in given_options(job.options).items() if name != "name"},
             "search": job.search and job.search.model_dump(),
             "site": job.site,
-            "name": job.name,
+            "name": job.options.name or None,
             "input": job.input,
             "headings": list(job.headings),
             "idempotency_key": idempotency and idempotency.key,

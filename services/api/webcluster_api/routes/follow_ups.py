@@ -19,8 +19,9 @@ from webcluster.store.jobs import NewJob
 from webcluster_api.access import owner
 from webcluster_api.problems import Refusal
 from webcluster_api.routes.queries import SubmitHeaders, Wait
+from webcluster_api.sources import submit
 from webcluster_api.state import service
-from webcluster_api.submission import Answer, accept, answer, entries_of, own_job, with_entries
+from webcluster_api.submission import Answer, accept, answer, own_job
 from webcluster_api.validation import route, validated
 
 blueprint = Blueprint("follow_ups", __name__)
@@ -92,16 +93,10 @@ def assign_documents(job_id: str, query: Wait, headers: SubmitHeaders, json: Ass
     """Place new documents in a job's clusters, whose ids and labels stay as they are."""
     with service().database.read() as connection:
         parent = _succeeded(connection, job_id)
-    entries = entries_of(json.urls, json.documents)
-    job = NewJob(
-        owner(),
-        _inherited(parent, _PASSED_ON | {"fetch"}, json),
-        total=len(entries),
-        kind="assign",
-        parent_id=job_id,
-        assign_to=parent.assign_to or job_id,
+    inherited = given_options(_inherited(parent, _PASSED_ON | {"fetch"}, json))
+    return submit(
+        query, headers, json, inherited, kind="assign", parent_id=job_id, assign_to=parent.assign_to or job_id
     )
-    return answer(accept(job, with_entries(job, entries), headers.idempotency_key), query.wait)
 
 
 def _succeeded(connection: Connection, job_id: str) -> Record:

@@ -4,29 +4,14 @@ import logging
 
 from flask import Blueprint
 
-from webcluster.inputs.entries import InputError, Listing, TooManyDocuments
-from webcluster.inputs.files import read_listing
-from webcluster.inputs.results import read_results
-from webcluster.schemas import (
-    STORED,
-    BackendList,
-    BackendName,
-    Job,
-    JobOptions,
-    JobPage,
-    JobRequest,
-    Search,
-    given_options,
-)
+from webcluster.schemas import BackendList, BackendName, Caller, Job, JobPage, JobRequest
 from webcluster.store import erasure, job_views, jobs
-from webcluster.store.jobs import NewJob
 from webcluster_api.access import owner
-from webcluster_api.bodies import upload
-from webcluster_api.problems import Refusal
 from webcluster_api.routes.queries import JobPaging, SubmitHeaders, SubmitQuery, Wait
+from webcluster_api.sources import backend_kinds, submit
 from webcluster_api.state import service
-from webcluster_api.submission import Answer, accept, answer, awaited, entries_of, own_job, with_entries
-from webcluster_api.validation import route, validated
+from webcluster_api.submission import Answer, awaited, own_job
+from webcluster_api.validation import route
 
 blueprint = Blueprint("jobs", __name__)
 log = logging.getLogger(__name__)
@@ -37,19 +22,10 @@ log = logging.getLogger(__name__)
 def submit_job(query: SubmitQuery, headers: SubmitHeaders, json: JobRequest) -> Answer:
     """Start a job.
 
-    The body is a JSON request, or a file of links: text, CSV, TSV, XLSX, JSON, JSON Lines or bookmarks.
+    The body is a JSON request, or a file of links: a list, a table, bookmarks, a feed or a sitemap.
     With a file, the optional fields are query parameters.
     """
-    listing = _listing(json) if json else read_listing(upload() or b"")
-    fields = {"query": listing.query} | (given_options(json) if json else {}) | given_options(query)
-    job = NewJob(
-        owner(),
-        validated(JobOptions, fields),
-        total=len(listing.entries),
-        search=_allowed(json.search) if json and json.search else None,
-        headings=listing.columns,
-    )
-    return answer(accept(job, with_entries(job, listing.entries), headers.idempotency_key), query.wait)
+    return submit(query, headers, json)
 
 
 @blueprint.get("/jobs")
@@ -95,32 +71,16 @@ def delete_job(job_id: str) -> tuple[str, int]:
 @route("Jobs", {200: BackendList})
 def list_backends() -> BackendList:
     """List the search backends that you may use."""
-    return BackendList(
-        backends=[BackendName(name=name, kind=kind) for name, kind in _backend_kinds().items()]
+    return BackendList(backends=[BackendName(name=name, kind=kind) for name, kind in backend_kinds().items()])
+
+
+@blueprint.get("/me")
+@route("Jobs", {200: Caller})
+def get_caller() -> Caller:
+    """Tell whose key is in use."""
+    settings = service().settings
+    return Caller(
+        owner=owner() if settings.api_keys else None,
+        naming=bool(settings.naming_url),
+        max_request_bytes=settings.max_request_bytes,
     )
-
-
-def _listing(request: JobRequest) -> Listing:
-    if request.results is None:
-        return Listing(entries_of(request.urls, request.documents))
-    fields = {str(ours): theirs for ours, theirs in (request.fields or {}).items() if theirs}
-    try:
-        return Listing(read_results(request.results, fields))
-    except TooManyDocuments:
-        raise
-    except InputError as error:
-        named = str(error).startswith(("results", "fields"))
-        raise Refusal(422, str(error) if named else f"results: {error}") from None
-
-
-def _allowed(search: Search) -> Search:
-    if search.backend not in (usable := _backend_kinds()):
-        raise Refusal(422, f"search.backend: there is no such backend; choose from {', '.join(usable)}")
-    return search
-
-
-def _backend_kinds() -> dict[str, str]:
-    configured = {
-        name: backend.kind for name, backend in service().backends.items() if backend.allows(owner())
-    }
-    return {**configured, STORED: STORED}

@@ -5,8 +5,8 @@ from typing import Literal
 from pydantic import BaseModel, Field
 
 from webcluster.limits import MAX_WAIT_SECONDS
-from webcluster.parameters import Input
-from webcluster.schemas import JobOptions, Status
+from webcluster.parameters import Input, Phrase
+from webcluster.schemas import DocumentField, JobOptions, Status
 
 
 class Wait(Input):
@@ -17,6 +17,10 @@ class Wait(Input):
 
 class SubmitQuery(JobOptions, Wait):
     """A job's optional fields, for when the body is a file."""
+
+    fields: dict[DocumentField, Phrase | None] | None = Field(
+        default=None, description="Maps our field names to the file's headings or keys."
+    )
 
 
 class SubmitHeaders(BaseModel):

@@ -11,7 +11,7 @@ from sqlalchemy.exc import IntegrityError
 
 from webcluster.inputs.entries import Entry
 from webcluster.logs import about_job
-from webcluster.parameters import choose_method
+from webcluster.parameters import NO_NAMING_MODEL, choose_method
 from webcluster.queue import lane_for
 from webcluster.schemas import UNFINISHED, FetchPolicy, Job
 from webcluster.store import documents, job_views, jobs, tasks
@@ -37,6 +37,8 @@ def with_entries(job: NewJob, entries: Sequence[Entry], usual_fetch: FetchPolicy
 
 def accept(job: NewJob, fill: Fill, idempotency_key: str | None = None) -> str:
     """Commits the job with the documents that `fill` adds, wakes a worker, and returns the job's id."""
+    if job.options.naming == "model" and job.kind != "assign" and not service().settings.naming_url:
+        raise Refusal(422, NO_NAMING_MODEL)
     if not job.assign_to:
         choose_method(job.options, job.search.size if job.search else job.total)
     idempotency = Idempotency(idempotency_key, _request_digest()) if idempotency_key else None

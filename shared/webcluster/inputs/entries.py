@@ -69,3 +69,4 @@ class Listing:
     query: str | None = None  # where the input itself names one
     notes: list[str] = field(default_factory=list)  # for the job's notes, such as that a reply is partial
     is_search: bool = False  # a search engine's reply, which may rightly be empty
+    sitemaps: list[str] = field(default_factory=list)  # what a sitemap index lists, in place of entries

@@ -195,6 +195,6 @@ def test_without_its_model_auto_runs_lexical_and_semantic_fails(tmp_path):
     with start_service(tmp_path, model=tmp_path / "no-model") as service:
         job = service.run(documents=TWO_TOPICS)
         assert (job["features"], groups(job)) == ("lexical", THEIR_GROUPS)
-        assert "lexical" in job["notes"][0]
+        assert "lexical" in job["notes"][0].lower()
         failed = service.ended(service.submit(documents=TWO_TOPICS, features="semantic"))
         assert "WEBCLUSTER_MODEL" in failed["error"]

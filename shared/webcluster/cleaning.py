@@ -1,39 +1,47 @@
-"""Makes text from strangers fit to store and to read."""
+"""Makes text from strangers fit to store and to read.
+
+Supplied text may be HTML, or prose about HTML or mathematics, and nothing says which. An HTML parser takes
+"i<n and so on" for a tag and drops the rest, so tags are judged one by one here, in linear time.
+"""
 
 import html
 import re
 
+# A terminal's colours, cursor moves and hyperlinks.
+TERMINAL_CODE = re.compile(r"\x1b(?:\[[0-?]*+[ -/]*+[@-~]|\][^\x07\x1b\n]*+(?:\x07|\x1b\\)|\([AB0])")
 # SQL refuses NULs and UTF-8 has no lone surrogates; the other controls only garble terminals and logs.
 _UNSTORABLE = re.compile("[\x00-\x08\x0e-\x1f\x7f-\x84\x86-\x9f\ud800-\udfff]")
-_HIGHLIGHT = re.compile(r"</?(?:b|i|u|em|strong|mark)>", re.IGNORECASE)
-# Only what is surely markup, so that "vector<int>" and "a < b" stay as they were written.
-_MARKUP = re.compile(
-    r"</[a-z][a-z0-9]*>|<(?:br|hr|p|li|div|span) ?/?>|<[a-z][a-z0-9]*\s+[a-z-]+\s*=|<!--|<!doctype",
-    re.IGNORECASE,
-)
-# Escaped tags are often what a text is about, so among those only the end of a prose element counts.
-_ESCAPED_MARKUP = re.compile(r"</(?:span|p|div|a|li|font)>", re.IGNORECASE)
 # Unlike a browser, demand the semicolon: "?a=1&copy=2" holds no entity.
 _ENTITY = re.compile(r"&#?\w{1,32};")
-_BLOCKS = [
-    "p",
-    "div",
-    "br",
-    "hr",
-    "li",
-    "tr",
-    "td",
-    "th",
-    "dt",
-    "dd",
-    "title",
-    *(f"h{n}" for n in range(1, 7)),
+
+# No part of a tag may hold "<", so no character is scanned twice.
+_TAG = re.compile(
+    r"<(?P<closing>/?)(?P<name>[a-z][a-z0-9:-]*+|[A-Z][A-Z0-9]*+|!(?i:doctype)[^<>]*+)"
+    r"""(?P<attributes>(?:\s++[\w:.-]++\s*+=\s*+(?:"[^"<]*+"|'[^'<]*+'|[^\s"'<>]++)"""
+    r"|\s++(?:data-[\w-]++|allowfullscreen|alt|async|autoplay|checked|controls|crossorigin|defer|disabled"
+    r"|download|hidden|itemscope|loop|muted|nowrap|open|playsinline|required|selected)\b)*+)\s*+/?>"
+)
+_HIGHLIGHTS = {"b", "em", "font", "i", "mark", "span", "strong", "u"}
+_BREAKS = {"br", "div", "hr", "li", "p"}  # often written without an end tag
+_BLOCK_NAMES = """
+    article aside blockquote body caption center dd details dl dt figcaption figure footer h1 h2 h3 h4 h5 h6
+    head header html main nav ol option pre section summary table tbody td tfoot th thead title tr ul
+"""
+_INLINE_NAMES = """
+    a abbr audio big button cite code del form iframe img input ins kbd label link meta noscript picture q s
+    samp select small source strike sub sup svg time tt var video wbr
+"""
+_BLOCKS = _BREAKS | set(_BLOCK_NAMES.split())
+_STRUCTURE = _BLOCKS | set(_INLINE_NAMES.split())
+_UNSEEN = [
+    (re.compile(rf"{start}.*?{end}", re.DOTALL | re.IGNORECASE), re.compile(end, re.IGNORECASE))
+    for start, end in ((r"<!(?=--)", "-->"), (r"<script\b", "</script>"), (r"<style\b", "</style>"))
 ]
 
 
 def storable(text: str) -> str:
-    """The text without NULs, control characters and lone surrogates."""
-    return _UNSTORABLE.sub("", text)
+    """The text without terminal codes, control characters and lone surrogates."""
+    return _UNSTORABLE.sub("", TERMINAL_CODE.sub("", text) if "\x1b" in text else text)
 
 
 def plain_text(text: str) -> str:
@@ -41,21 +49,57 @@ def plain_text(text: str) -> str:
     text = text.strip()
     if text.isprintable() and "<" not in text and "&" not in text:
         return " ".join(text.split()) if "  " in text else text  # most text, at a fraction of the cost
-    # Search engines and feeds often escape text that was markup, or escaped, already.
-    for sign in (_MARKUP, _ESCAPED_MARKUP):
-        text = _HIGHLIGHT.sub("", storable(text))
-        if sign.search(text):
-            text = _text_of_html(text)
-        text = _ENTITY.sub(lambda entity: html.unescape(entity[0]), text)
-    lines = storable(_HIGHLIGHT.sub("", text)).splitlines()
+    text = storable(text)
+    used = _elements_used(text)
+    is_html = not used.isdisjoint(_STRUCTURE)
+    text = _unescaped(_without_tags(_without_unseen(text) if is_html else text, used))
+    # Search engines and feeds often escape markup. Within HTML, escaped tags are what the text is about.
+    if not is_html:
+        text = _without_tags(text, _elements_used(text))
+    lines = storable(_unescaped(text)).splitlines()
     return "\n".join(filter(None, (" ".join(line.split()) for line in lines)))
 
 
-def _text_of_html(markup: str) -> str:
-    from bs4 import BeautifulSoup  # slow to import, and most text has no markup
+def _unescaped(text: str) -> str:
+    return _ENTITY.sub(lambda entity: html.unescape(entity[0]), text)
 
-    soup = BeautifulSoup(f"<body>{markup}", "lxml")
-    for block in soup.find_all(_BLOCKS):
-        block.insert(0, "\n")
-        block.append("\n")
-    return soup.get_text()
+
+def _elements_used(text: str) -> set[str]:
+    """The names of the tags that mark the text up, as opposed to those that it talks about."""
+    return {tag["name"].lower() for tag in _TAG.finditer(text) if _is_in_use(tag)}
+
+
+def _is_in_use(tag: re.Match[str]) -> bool:
+    before, after = tag.string[max(0, tag.start() - 1) : tag.start()], tag.string[tag.end() : tag.end() + 1]
+    starts_line, ends_line = before in "\r\n", after in "\r\n"
+    if tag["closing"] and ends_line:
+        return starts_line or before != " " or tag.string.startswith("<")
+    if starts_line and (ends_line or '"' in tag["attributes"]):
+        return True
+    if (starts_line or before in " \t\"'`(“‘") and (ends_line or after in " \t\"'`)”’,.;:?!"):
+        return tag[0].endswith("/>") and tag["name"] == "br"  # otherwise a word of the sentence
+    if tag["closing"] or tag["attributes"] or tag["name"].lower() in _BREAKS:
+        return True
+    return after.isalnum() and not before.isalnum()  # not a type's parameter, as in "Box<B>"
+
+
+def _without_unseen(markup: str) -> str:
+    """Drops comments, scripts and styles. One that is never closed is only mentioned."""
+    for element, ending in _UNSEEN:
+        last = max((found.end() for found in ending.finditer(markup)), default=0)
+        markup = element.sub("", markup[:last]) + markup[last:]
+    return markup
+
+
+def _without_tags(text: str, used: set[str]) -> str:
+    is_html = not used.isdisjoint(_STRUCTURE)
+    if not is_html:
+        used = used & _HIGHLIGHTS
+
+    def replacement(tag: re.Match[str]) -> str:
+        name = tag["name"].lower()
+        if name in used or (is_html and (name in _BLOCKS or name[0] == "!" or tag["attributes"])):
+            return "\n" if name in _BLOCKS else ""
+        return tag[0]
+
+    return _TAG.sub(replacement, text) if used else text

@@ -16,7 +16,7 @@ from webcluster.engine.types import Document, EngineError, Floats, ModelUnavaila
 from webcluster.parameters import Parameters, choose_method
 
 _LEAST_KNOWN_SHARE = 1 / 3  # of a list; for fewer, the encoder would only unbalance it
-_LEAST_TO_CHOOSE = 8  # documents; fewer could be strays, which must not start a download
+_LEAST_TO_CHOOSE = 20  # documents; fewer could be strays, which must not start a download
 _BLOCK_ROWS = 8_192
 _UNKNOWN = "unknown"
 
@@ -134,7 +134,7 @@ def _encode_rows(passages: Sequence[str], rows: Sequence[int], count: int, encod
 
 def _likely_language(document: Document) -> str:
     """For a list too short to show its language: plain letters are tried as English."""
-    return "en" if own_passage(document).isascii() else _UNKNOWN
+    return "en" if f"{document.title} {document.text}".isascii() else _UNKNOWN
 
 
 def _query_vector(query: str, passages: Sequence[str], encoder: Encoder) -> Floats | None:

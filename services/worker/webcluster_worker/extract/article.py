@@ -1,15 +1,23 @@
 """Finds the text that a page is about, among its menus, notices and teasers."""
 
 import json
-import re
 from collections.abc import Iterator
 from contextlib import suppress
-from functools import partial
 
 from resiliparse.extract.html2text import extract_plain_text
 from resiliparse.parse.html import HTMLTree
 
 from webcluster.cleaning import plain_text
+from webcluster_worker.extract.boilerplate import (
+    ASIDES,
+    COMMENTS,
+    NEVER_CONTENT,
+    Boilerplate,
+    mentions_cookies,
+    select,
+    shows_boilerplate,
+)
+from webcluster_worker.extract.phrases import pattern
 from webcluster_worker.extract.tidying import lines_of
 
 _PARAGRAPH_LENGTH = 100
@@ -17,61 +25,63 @@ _PARAGRAPH_LENGTH = 100
 _CONVINCING_LENGTH = 600
 _MAX_CRUMB_LENGTH = 30
 _SENTENCE_ENDS = tuple('.!?。！？"”')
-
-_CONSENT_DIALOGS = [
-    "#onetrust-consent-sdk",
-    "#CybotCookiebotDialog",
-    "#didomi-host",
-    "#cookie-law-info-bar",
-    "#cookie-notice",
-    "#cookie-banner",
-    ".cookie-banner",
-    ".cc-window",
-]
 _MAX_NOTICE_LENGTH = 500
-_COOKIE_NOTICE = re.compile(
-    r"\b(?:we|site|website|partners) uses? (?:\w+ )?cookies|\b(?:our|the) use of cookies"
-    r"|(?:verwende[nt]|nutz(?:t|en)) cookies|utilis(?:e|ons) des cookies|utiliza(?:mos)? cookies",
-    re.IGNORECASE,
-)
 
-# The content of <iframe> and its like would come out as raw markup.
-_NEVER_TEXT = ["iframe", "noembed", "noframes", *_CONSENT_DIALOGS]
-_text_of = partial(
-    extract_plain_text, list_bullets=False, alt_texts=False, comments=False, skip_elements=_NEVER_TEXT
-)
+_NEVER_TEXT = [
+    "iframe, noembed, noframes",  # their content would come out as raw markup
+    "rt, rp",  # readings printed above Japanese and Chinese words
+    "a.headerlink, a.permalink",  # the "¶" after a heading
+    "#onetrust-consent-sdk, #CybotCookiebotDialog, #didomi-host, .cc-window",
+    NEVER_CONTENT,
+]
+_NAVIGATION = 'nav, [role="navigation"]'
 
 
-def article_lines(tree: HTMLTree, headline: str, *, too_deep: bool) -> list[str]:
-    """One line for each block. The main-text pass takes quadratic time in depth, so `too_deep` skips it."""
-    lines = [] if too_deep else _readable(_text_of(tree, main_content=True))
-    if _length(_paragraphs(lines)) < _CONVINCING_LENGTH:
-        lines = _second_look(tree, lines)
+def article_lines(tree: HTMLTree, headline: str, boilerplate: Boilerplate | None) -> list[str]:
+    """One line for each block. `boilerplate` is None for markup too deep for anything but a plain pass."""
+    lines = []
+    if boilerplate:
+        boilerplate.mark_obvious()
+        lines = _text_lines(tree, COMMENTS, main_content=True)
+        if not _is_convincing(lines) or shows_boilerplate(lines):
+            boilerplate.mark_all()
+            lines = _lines(tree, COMMENTS, main_content=True)
+    if not _is_convincing(lines):
+        lines = _second_look(tree, lines, headline)
     return _without_preamble(lines, headline)
 
 
-def _second_look(tree: HTMLTree, main: list[str]) -> list[str]:
-    everything = _readable(_text_of(tree))
+def _is_convincing(lines: list[str]) -> bool:
+    return _length(_paragraphs(lines)) >= _CONVINCING_LENGTH
+
+
+def _second_look(tree: HTMLTree, main: list[str], headline: str) -> list[str]:
+    unframed = _lines(tree, _NAVIGATION, COMMENTS, ASIDES)
+    # However short a post is, its comments and sidebars don't take its place.
+    has_post = _length(main) >= _PARAGRAPH_LENGTH or headline in unframed[:-1]
     enough = max(2 * _length(_paragraphs(main)), _length(main) // 2)
-    for candidate in _hiding_places(tree, everything):
+    for candidate in _hiding_places(tree, unframed, has_post=has_post):
         if _length(paragraphs := _paragraphs(candidate)) > enough:
             return paragraphs if _length(paragraphs) >= _CONVINCING_LENGTH else candidate
     if _length(main) < _PARAGRAPH_LENGTH:  # the main-text pass takes a bare list for a menu
-        unframed = _readable(_text_of(tree, skip_elements=[*_NEVER_TEXT, "nav", "header", "footer", "aside"]))
-        return max(main, unframed, key=_length) or everything
+        listing = _lines(tree, _NAVIGATION, COMMENTS, ASIDES, "header")
+        return max(main, listing, key=_length) or _lines(tree, _NAVIGATION) or _lines(tree)
     return main
 
 
-def _hiding_places(tree: HTMLTree, everything: list[str]) -> Iterator[list[str]]:
+def _hiding_places(tree: HTMLTree, unframed: list[str], *, has_post: bool) -> Iterator[list[str]]:
     """Where an article can be that the main-text pass missed, likeliest first."""
-    yield everything
+    yield unframed
     assert tree.document
-    for script in tree.document.query_selector_all('script[type="application/ld+json"]'):
+    for script in select(tree.document, 'script[type="application/ld+json"]'):
         with suppress(ValueError, RecursionError):
             for body in _article_bodies(json.loads(script.text or "", strict=False)):
                 yield lines_of(plain_text(body))
-    if not _paragraphs(everything):  # the page's scripts would reveal it
-        yield _readable(_text_of(tree, noscript=True, hidden_elements=True))
+    if not _paragraphs(unframed):  # the page's scripts would reveal it
+        yield _lines(tree, _NAVIGATION, COMMENTS, ASIDES, noscript=True, hidden_elements=True)
+    if not has_post:
+        yield _lines(tree, _NAVIGATION, COMMENTS)
+        yield _lines(tree)
 
 
 def _article_bodies(data: object) -> Iterator[str]:
@@ -84,12 +94,25 @@ def _article_bodies(data: object) -> Iterator[str]:
             yield from _article_bodies(item)
 
 
-def _readable(text: str) -> list[str]:
-    return [
-        line
-        for line in lines_of(text)
-        if not ("ookies" in line and len(line) < _MAX_NOTICE_LENGTH and _COOKIE_NOTICE.search(line))
-    ]
+def _lines(tree: HTMLTree, *skipped: str, **options: bool) -> list[str]:
+    return [line for line in _text_lines(tree, *skipped, **options) if not _announces_cookies(line)]
+
+
+def _text_lines(tree: HTMLTree, *skipped: str, **options: bool) -> list[str]:
+    text = extract_plain_text(
+        tree,
+        list_bullets=False,
+        alt_texts=False,
+        comments=False,
+        skip_elements=[*_NEVER_TEXT, *skipped],
+        **options,
+    )
+    return lines_of(text)
+
+
+def _announces_cookies(line: str) -> bool:
+    is_candidate = len(line) < _MAX_NOTICE_LENGTH and mentions_cookies(line)
+    return is_candidate and pattern("cookie_notice").search(line.lower()) is not None
 
 
 def _without_preamble(lines: list[str], headline: str) -> list[str]:

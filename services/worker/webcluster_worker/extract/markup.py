@@ -3,10 +3,11 @@
 import re
 from itertools import islice
 
-from resiliparse.parse.html import DocumentNode, HTMLTree
+from resiliparse.parse.html import DocumentNode, ElementNode, HTMLTree
 
 from webcluster.cleaning import plain_text
 from webcluster_worker.extract.article import article_lines
+from webcluster_worker.extract.boilerplate import Boilerplate, select
 from webcluster_worker.extract.soft_errors import vetted
 from webcluster_worker.extract.tidying import joined, one_line
 from webcluster_worker.fetch.formats import parse_refresh
@@ -22,6 +23,7 @@ _TAGS_WORTH_A_DEPTH_CHECK = 3_000
 # A page with more text is no mere "you will be redirected".
 _MAX_NOTICE_LENGTH = 500
 _MAX_NOTICE_SECONDS = 30
+_MAX_HEADINGS = 30
 
 _BULK = re.compile(r"<(script|style)\b.*?(?:</\1>|\Z)|;base64,[\w+/=]+", re.DOTALL)
 _TAG_START = re.compile("<")
@@ -47,15 +49,30 @@ def read_html(html: str, *, is_xml: bool) -> Parsed:
     document = tree.document
     assert document
     too_deep = tags > _TAGS_WORTH_A_DEPTH_CHECK and document.query_selector(_TOO_DEEP) is not None
-    headline = next(filter(None, (one_line(h1.text or "") for h1 in document.query_selector_all("h1"))), "")
+    title = one_line(tree.title or "") or _meta(document, 'meta[property="og:title"]')
+    heading = _main_heading(document, title)
+    headline = _heading_text(heading) if heading else ""
     page = Page(
-        title=one_line(tree.title or "") or _meta(document, 'meta[property="og:title"]') or headline,
+        title=title or headline,
         description=_meta(document, _DESCRIPTIONS),
-        text=joined(article_lines(tree, headline, too_deep=too_deep)),
+        text=joined(article_lines(tree, headline, None if too_deep else Boilerplate(document, heading))),
     )
-    outcome = vetted(page, headline)
+    outcome = vetted(page, headline, document)
     location = _onward_location(document, is_notice=len(page.text) <= _MAX_NOTICE_LENGTH)
     return Forward(location, outcome) if location else outcome
+
+
+def _main_heading(document: DocumentNode, title: str) -> ElementNode | None:
+    """The longest heading that the title repeats, or else the first <h1>, which may be the site's name."""
+    headings = select(document, "h1, h2")[:_MAX_HEADINGS]
+    texts = {heading: text for heading in headings if (text := _heading_text(heading))}
+    repeated = [heading for heading, text in texts.items() if text in title and 4 * len(text) > len(title)]
+    first = next((heading for heading in texts if heading.tag == "h1"), None)
+    return max(repeated, key=lambda heading: len(texts[heading]), default=first)
+
+
+def _heading_text(heading: ElementNode) -> str:
+    return one_line(heading.text or "").rstrip(" ¶")
 
 
 def _meta(document: DocumentNode, selectors: str) -> str:
@@ -66,7 +83,7 @@ def _meta(document: DocumentNode, selectors: str) -> str:
 
 def _onward_location(document: DocumentNode, *, is_notice: bool) -> str | None:
     location = None
-    for element in document.query_selector_all(_SIGNPOSTS):
+    for element in select(document, _SIGNPOSTS):
         if element.tag == "frame":
             # Menus and banners come first, so without a telling name the last frame is the best guess.
             location = element.get_attribute("src")

@@ -1,0 +1,74 @@
+"""What surrounds an article stays out of its text."""
+
+import pytest
+
+from tests.support.web import PROSE, page
+from webcluster_worker.extract import extract_page
+
+PARAGRAPH = PROSE.strip()
+CHATTER = "<p>Does anybody know whether the ferry to the island still leaves at seven in the winter months or later?</p>"
+POSTS = {
+    "long": [PARAGRAPH] * 4,
+    "short": [PARAGRAPH],
+    "list": [f"Hive {n} swarmed in May" for n in range(6)],
+}
+SURROUNDINGS = {
+    "sidebar": f"<div class=sidebar>{CHATTER * 9}</div>",
+    "comments": f"<ol class=commentlist><li>{CHATTER * 9}</ol>",
+    "folded comments": f"<details class=CommentThread><summary>Answer</summary>{CHATTER}</details>",
+    "pager by keys": "<table><tr><td><a accesskey=p href=a>Reen</a><td>Part II<td><a accesskey=n href=b>Plu</a></table>",
+    "pager by words": "<div><a href=a>Zurück</a> <span>|</span> <a href=b>Weiter</a></div>",
+    "menu": "<p><a href=a>Modules</a> | <a href=b>FAQ</a> | <a href=c>Glossary</a></p>",
+    "languages by code": "<p>Available: <a hreflang=eo href=a>eo</a> | <a hreflang=tr href=b>tr</a></p>",
+    "languages by name": "<ul><li><a href=a>Français</a><li><a href=b>日本語</a></ul>",
+    "cookie bar": f"<div class=privacy-strip><p>Cookies help us to count visits.</p>{CHATTER}</div>",
+    "cookie box": "<div><p>Ta strona zapisuje ciasteczka.</p><button>OK</button></div>",
+}
+
+
+def html(markup):
+    return extract_page(markup.encode(), "text/html")
+
+
+@pytest.mark.parametrize("post", POSTS)
+@pytest.mark.parametrize("other", SURROUNDINGS)
+@pytest.mark.parametrize("layout", ["{0}{1}", "{1}{0}"])
+def test_only_the_post_is_read(post, other, layout):
+    article = f"<div><h1>Swarms</h1><p>{'<p>'.join(POSTS[post])}</div>"
+    body = layout.format(article, SURROUNDINGS[other])
+    assert html(f"<title>Swarms</title>{body}").text.splitlines() == ["Swarms", *POSTS[post]]
+
+
+@pytest.mark.parametrize("name", ["has-sidebar comments-open", "tone-comment", "commentary"])
+def test_a_wrappers_name_does_not_hide_the_article(name):
+    assert PARAGRAPH in html(f"<div class='{name}'><h1>Swarms</h1>{f'<p>{PARAGRAPH}' * 4}</div>").text
+
+
+def test_links_within_a_sentence_stay():
+    sentence = "Read it in <a hreflang=en href=a>English</a> or <a hreflang=de href=b>Deutsch</a>."
+    assert "Read it in English or Deutsch." in html(page("Hives", f"{PROSE * 4}<p>{sentence}")).text
+
+
+def test_readings_above_a_word_do_not_split_it():
+    ruby = "<ruby>養<rp>(</rp><rt>よう</rt><rp>)</rp>蜂<rt>ほう</rt></ruby>の春"
+    assert html(page("Hives", ruby)).text == "養蜂の春"
+
+
+@pytest.mark.parametrize(
+    ("title", "text", "kind"),
+    [
+        ("Bienen", "Bitte bestätigen Sie, dass Sie kein Roboter sind.", "bot_wall"),
+        ("しばらくお待ちください...", "", "bot_wall"),
+        ("Hetkinen…", "<h1>bees.example</h1>Tarkistamme yhteyden.", "bot_wall"),
+        ("Bees", "<form id=challenge-form>Atendu.</form>", "bot_wall"),
+        ("Страница не найдена", PROSE, "error_page"),
+        ("Login | Bees", f"{PROSE * 4}<input type=password>", "login_wall"),
+    ],
+)
+def test_walls_are_known_in_any_language(title, text, kind):
+    assert html(page(title, text)).kind == kind
+
+
+@pytest.mark.parametrize("title", ["Login | Hive API", "Security Check | Travel", "Bad Request - HTTP guide"])
+def test_a_short_article_on_a_walls_subject_is_read(title):
+    assert html(page(title, PROSE * 8)).title == title

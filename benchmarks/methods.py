@@ -134,8 +134,11 @@ def assign(suites: dict[str, list[Case]], encoder: Encoder) -> Table:
                 [d for other in cases if other is not case for d in other.documents], 20
             )
             parameters = Parameters(query=case.query, features=kind)
-            groups = cluster_documents(members, parameters, encoder).groups.tolist()
-            found = assign_documents(members, groups, held_out + off_topic, parameters, encoder).groups
+            first = cluster_documents(members, parameters, encoder)
+            groups = first.groups.tolist()
+            found = assign_documents(
+                members, first.clusters, held_out + off_topic, parameters, encoder
+            ).groups
             votes = Counter(pair for pair in zip(groups, case.labels[::2], strict=True) if pair[1])
             sense_of = {group: label for (group, label), _ in reversed(votes.most_common()) if group >= 0}
             outcomes.update(

@@ -2,7 +2,7 @@ import pytest
 
 from tests.support.planted import WordEncoder, planted
 from webcluster.engine.assign import assign_documents
-from webcluster.engine.types import UNCLUSTERED, Document
+from webcluster.engine.types import UNCLUSTERED, Cluster, Document
 from webcluster.parameters import Parameters
 
 IDS = {"car": 4, "cat": 0, "game": 9}  # ids need be neither dense nor in order
@@ -15,7 +15,11 @@ KINDS = pytest.mark.parametrize("kind", ["semantic", "lexical", "proximity", "ci
 
 def assign(newcomers, kind="lexical", members=MEMBERS, groups=GROUPS, **fields):
     parameters = Parameters(query="jaguar", features=kind, **fields)
-    return assign_documents(members, groups, newcomers, parameters, WordEncoder())
+    ids = sorted(set(groups) - {UNCLUSTERED})
+    clusters = [
+        Cluster(n, f"Topic {n}", [], [at for at, group in enumerate(groups) if group == n]) for n in ids
+    ]
+    return assign_documents(members, clusters, newcomers, parameters, WordEncoder())
 
 
 @KINDS

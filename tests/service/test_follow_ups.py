@@ -5,11 +5,8 @@ import uuid
 import pytest
 
 from tests.support.samples import BREAD, EXAMPLE, STARS, THEIR_GROUPS, TWO_TOPICS, groups, publish
+from tests.support.trees import cluster_of
 from tests.support.web import hang, page, reply
-
-
-def cluster_of(job, position):
-    return next(cluster for cluster in job["clusters"] if position in cluster["documents"])
 
 
 def test_retry_fetches_only_what_was_skipped(deployment, web):

@@ -1,5 +1,55 @@
-"""The topic tree, and edits to it."""
+"""The topic tree, edits to it, and updates. An earlier result becomes a tree of one level."""
+
+import sqlalchemy as sa
+from alembic import op
 
 
 def upgrade() -> None:
-    pass
+    added = {
+        "jobs": [sa.Column("gathered", sa.JSON())],
+        "results": [
+            sa.Column("model", sa.Text()),
+            sa.Column("next_cluster_id", sa.Integer(), nullable=False, server_default="0"),
+        ],
+        "clusters": [
+            sa.Column("parent", sa.Integer()),
+            sa.Column("size", sa.Integer(), nullable=False, server_default="0"),
+            sa.Column("summary", sa.Text()),
+            sa.Column("change", sa.JSON()),
+            sa.Column("absorbed", sa.JSON()),
+        ],
+        "assignments": [sa.Column("earlier_position", sa.Integer())],
+        "vectors": [sa.Column("estimated", sa.Boolean())],
+    }
+    for table, columns in added.items():
+        for column in columns:
+            op.add_column(table, column)
+    op.execute("UPDATE clusters SET size = json_array_length(documents)")
+    op.execute(
+        "UPDATE results SET next_cluster_id = "
+        "(SELECT coalesce(max(id) + 1, 0) FROM clusters WHERE clusters.job_id = results.job_id)"
+    )
+    op.create_table(
+        "removed_documents",
+        _job_id(),
+        sa.Column("earlier_position", sa.Integer(), primary_key=True),
+        sa.Column("given_id", sa.Text()),
+        sa.Column("url", sa.Text()),
+        sa.Column("title", sa.Text(), nullable=False),
+        sa.Column("path", sa.JSON(), nullable=False),
+    )
+    op.create_table(
+        "edits",
+        _job_id(),
+        sa.Column("revision", sa.Integer(), primary_key=True),
+        sa.Column("kind", sa.Text(), nullable=False),
+        sa.Column("description", sa.Text(), nullable=False),
+        sa.Column("undone", sa.Boolean(), nullable=False),
+        sa.Column("made_at", sa.Double(), nullable=False),
+        sa.Column("subjects", sa.JSON(), nullable=False),
+        sa.Column("inverse", sa.JSON()),
+    )
+
+
+def _job_id() -> sa.Column[str]:
+    return sa.Column("job_id", sa.Text(), sa.ForeignKey("jobs.id", ondelete="CASCADE"), primary_key=True)

@@ -14,7 +14,7 @@ from webcluster_api.access import check_access
 from webcluster_api.bodies import body_size
 from webcluster_api.body_budget import BodyBudget
 from webcluster_api.problems import answer_errors
-from webcluster_api.routes import carrot2, follow_ups, jobs, operations, pages, results
+from webcluster_api.routes import carrot2, edits, export, follow_ups, jobs, operations, pages, results
 from webcluster_api.state import Service
 from webcluster_api.validation import JobId
 from webcluster_api.waiting import WaitingRoom
@@ -38,7 +38,7 @@ def create_app(settings: Settings, database: Database, waker: Waker) -> Flask:
     app.extensions["webcluster"] = Service(
         settings, database, waker, load_backends(settings.backends), WaitingRoom(database)
     )
-    for routes in (jobs, follow_ups, results, carrot2, operations, pages):
+    for routes in (jobs, follow_ups, results, edits, export, carrot2, operations, pages):
         app.register_blueprint(routes.blueprint)
     answer_errors(app)
     app.before_request(_name_job_in_logs)

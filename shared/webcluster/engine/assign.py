@@ -1,114 +1,103 @@
-"""Places new documents in a finished job's clusters, which stay as they are."""
+"""Places new documents in a finished result's clusters, which stay as they are."""
 
+from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import replace
 
 import numpy as np
-from scipy.sparse import csr_array
 
 from webcluster.engine.blas import one_blas_thread
-from webcluster.engine.clustering.papers.space import Space
 from webcluster.engine.clustering.similarity import take
 from webcluster.engine.encoders.protocol import Encoder
-from webcluster.engine.features.selection import document_frequency, unit_length
-from webcluster.engine.features.vectors import unit_rows
 from webcluster.engine.pipeline import featurise
-from webcluster.engine.text.corpus import Corpus
-from webcluster.engine.types import UNCLUSTERED, Document, Features, Floats, Integers
-from webcluster.parameters import SELECTION_OPTIONS, Options, Parameters, choose_method
+from webcluster.engine.placement import Placer, deepest_clusters, walk
+from webcluster.engine.types import UNCLUSTERED, Cluster, Clustering, Document, EngineError, Floats, Integers
+from webcluster.parameters import Parameters, choose_method, vectors_differ
 
-_WORD_SHARE = 0.4  # of the likeness of two documents that both have an encoder's vector
-# The least likeness to a cluster's centroid that admits a newcomer: with no query word in it, and with one.
-# Holding the query word already shows that it belongs to this search, so less else is asked.
-_LEAST_BY_WORDS = np.array([0.09, 0.04])
-_LEAST_BY_MEANING = np.array([0.21, 0.15])
-
-
-@dataclass(frozen=True)
-class Placement:
-    """Arrays have one row for each newcomer, in the order given."""
-
-    groups: Integers  # an id of the finished job's clusters, or UNCLUSTERED
-    scores: Floats
-    duplicate_of: list[int | None]  # among the newcomers
-    features: Features
-    language: str | None
-    notes: list[str]
+_FOR_ANY_METHOD = {"query", "language", "stop_words", "banned_labels", "granularity", "min_cluster_size"}
 
 
 @one_blas_thread()
 def assign_documents(
     members: Sequence[Document],
-    groups: Sequence[int],
+    clusters: Sequence[Cluster],
     newcomers: Sequence[Document],
     parameters: Parameters,
     encoder: Encoder,
-) -> Placement:
-    """Each newcomer joins the cluster whose members it is most like, or none. A copy follows its original."""
-    corpus, _, features = featurise([*members, *newcomers], _features_only(parameters), encoder)
-    known, firsts = np.unique(corpus.rows[: len(members)], return_index=True)
-    known_groups = np.asarray(groups, np.intp)[firsts]
-    meanings = features.dense if features.kind == "semantic" else features.dense[:, :0]
-    found, scores = _best_clusters(corpus, unit_rows(meanings), known, known_groups)
-    found[known] = known_groups
+) -> Clustering:
+    """The clusters that got newcomers, listing those alone. A copy of a member follows it.
 
+    `clusters` point into `members`, and `parameters` and `encoder` are those that made them.
+    """
+    check_vectors(members, newcomers)
+    corpus, embedding, features = featurise([*members, *newcomers], comparing(parameters), encoder)
     rows = corpus.rows[len(members) :]
-    _, originals, copy_of = np.unique(rows, return_index=True, return_inverse=True)
-    notes = list(features.notes)
-    if features.kind == "position":
-        notes.append(
-            "A rank means nothing outside its own list, so the documents were placed by their words."
-        )
-    return Placement(
-        groups=found[rows],
-        scores=np.where(found == UNCLUSTERED, 0, scores)[rows].astype(np.float32),
-        duplicate_of=[None if first == n else first for n, first in enumerate(originals[copy_of].tolist())],
+    known, firsts = np.unique(corpus.rows[: len(members)], return_index=True)
+    member_places = deepest_clusters(clusters, len(members))[firsts]
+    placer = Placer(corpus, embedding, clusters, known, member_places)
+
+    new = np.setdiff1d(rows, known)
+    best, is_stranger = placer.place(new)
+    places = np.empty(len(corpus.documents), np.intp)
+    places[known], places[new] = member_places, np.where(is_stranger, UNCLUSTERED, best)
+    groups = top_level(clusters, places)
+    scores = placer.scores(rows, groups[rows], known, groups[known])
+    return Clustering(
+        clusters=filled(clusters, places[rows], scores),
+        groups=groups[rows],
+        scores=scores,
+        duplicate_of=originals(rows),
         features=take(features, rows),
         language=corpus.language,
-        notes=notes,
+        algorithm="assign",
+        similarity="cosine",
+        notes=list(features.notes),
+        model=embedding.encoder.name if embedding and embedding.encoder else None,
     )
 
 
-def _features_only(parameters: Parameters) -> Parameters:
-    """An algorithm's limits bind the making of clusters, not the joining of them."""
-    selection = parameters.options.model_dump(include=set(SELECTION_OPTIONS), exclude_unset=True)
+def comparing(parameters: Parameters) -> Parameters:
+    """What is needed to compare two lists. The papers' features and limits hold only within one."""
+    features = choose_method(parameters, 0).features
     return Parameters(
-        query=parameters.query,
-        language=parameters.language,
-        stop_words=parameters.stop_words,
-        features=choose_method(parameters, 0).features,
-        options=Options(**selection),
+        **parameters.model_dump(include=_FOR_ANY_METHOD),
+        features=features if features in ("auto", "semantic") else "lexical",
     )
 
 
-def _best_clusters(
-    corpus: Corpus, dense: Floats, known: Integers, groups: Integers
-) -> tuple[Integers, Floats]:
-    """For every row, the cluster that admits it or UNCLUSTERED, and its likeness to the best one."""
-    found, scores = np.full(len(dense), UNCLUSTERED, np.intp), np.zeros(len(dense), np.float32)
-    clustered = known[groups != UNCLUSTERED]
-    if not len(clustered):
-        return found, scores
-    ids, own = np.unique(groups[groups != UNCLUSTERED], return_inverse=True)
-    words, meanings = Space(_word_weights(corpus, known), "cosine"), Space(dense, "cosine")
-    meaning_centres = meanings.take(clustered).means(own, len(ids))
-    holds_query = (np.diff(corpus.counts[:, np.flatnonzero(corpus.is_query)].indptr) > 0).astype(np.intp)
-    for rows, distances in words.blocks(words.take(clustered).means(own, len(ids))):
-        # Text in a language that the encoder doesn't know has words alone.
-        encoded = np.outer(dense[rows].any(axis=1), meaning_centres.any(axis=1))
-        joined = _WORD_SHARE * distances + (1 - _WORD_SHARE) * meanings.distances(meaning_centres, rows)
-        likeness = 1 - np.where(encoded, joined, distances)
-        level = holds_query[rows, None]
-        ratios = likeness / np.where(encoded, _LEAST_BY_MEANING[level], _LEAST_BY_WORDS[level])
-        best = ratios.argmax(axis=1)
-        found[rows] = np.where(ratios.max(axis=1) >= 1, ids[best], UNCLUSTERED)
-        scores[rows] = likeness[np.arange(len(best)), best].clip(0, 1)
-    return found, scores
+def check_vectors(earlier: Sequence[Document], later: Sequence[Document]) -> None:
+    if not (earlier and later):
+        return
+    before, now = (0 if first.vector is None else len(first.vector) for first in (earlier[0], later[0]))
+    if before != now:
+        raise EngineError(vectors_differ(before, now))
 
 
-def _word_weights(corpus: Corpus, known: Integers) -> csr_array:
-    """Tf-idf with rarity counted among the members only, so that newcomers don't sway one another."""
-    weights = corpus.counts[:, np.flatnonzero(~corpus.is_stop & ~corpus.is_query)].astype(np.float32)
-    rarity = 1 + np.log((1 + len(known)) / (1 + document_frequency(weights[known])))
-    weights.data = (1 + np.log(weights.data)) * rarity[weights.indices]
-    return unit_length(weights)
+def top_level(tree: Sequence[Cluster], places: Integers) -> Integers:
+    """The top-level id above each of these ids."""
+    tops = {below.id: top.id for top in tree for below in walk([top])}
+    return np.array([tops.get(place, UNCLUSTERED) for place in places.tolist()], np.intp)
+
+
+def filled(tree: Sequence[Cluster], places: Integers, scores: Floats) -> list[Cluster]:
+    """The tree with the documents whose deepest clusters are `places`, and without empty clusters."""
+    order = np.argsort(-scores, kind="stable").tolist()
+    ranks: defaultdict[int, list[int]] = defaultdict(list)
+    for rank, place in enumerate(places[order].tolist()):
+        ranks[place].append(rank)
+
+    def fill(siblings: Sequence[Cluster]) -> list[Cluster]:
+        kept = [
+            replace(cluster, documents=[order[rank] for rank in held], subclusters=fill(cluster.subclusters))
+            for cluster in siblings
+            if (held := sorted(rank for below in walk([cluster]) for rank in ranks[below.id]))
+        ]
+        return sorted(kept, key=lambda cluster: (-cluster.size, cluster.id))
+
+    return fill(tree)
+
+
+def originals(rows: Integers) -> list[int | None]:
+    """For each document, the first with the same corpus row, unless that is itself."""
+    _, firsts, copy_of = np.unique(rows, return_index=True, return_inverse=True)
+    return [None if first == index else first for index, first in enumerate(firsts[copy_of].tolist())]

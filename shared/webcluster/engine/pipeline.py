@@ -56,6 +56,7 @@ def cluster_documents(
         similarity=method.similarity,
         memberships=None if top.memberships is None else top.memberships[corpus.rows],
         notes=[*features.notes, *top.notes],
+        model=embedding.encoder.name if embedding and embedding.encoder else None,
     )
 
 

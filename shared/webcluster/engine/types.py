@@ -98,6 +98,7 @@ class Clustering:
     similarity: str
     memberships: Floats | None = None  # one column for each of `clusters`, in their order
     notes: list[str] = field(default_factory=list)  # what the user should know, as sentences
+    model: str | None = None  # the name of the encoder that was used
 
     @property
     def unclustered(self) -> list[int]:

@@ -96,6 +96,10 @@ class JobSummary(BaseModel):
     source: Literal["list", "search", "site"] = "list"
     search: Search | None = None
     site: Site | None = None
+    gathered: list[str] | None = Field(
+        default=None,
+        description="In a gather: the labels of the clusters taken, or an empty list if it took everything.",
+    )
     topics: list[str] = Field(default=[], description="The labels of its three largest clusters.")
     progress: Progress
     error: str | None
@@ -112,10 +116,6 @@ class Job(JobSummary):
     last_edit: str | None = Field(default=None, description="What an undo would take back.")
     change: Change | None = Field(default=None, description="In an update: what changed.")
     new_documents: list[int] = Field(default=[], description="In an update: those that its parent lacked.")
-    gathered: list[str] | None = Field(
-        default=None,
-        description="In a gather: the labels of the clusters taken, or an empty list if it took everything.",
-    )
     input: InputReport | None = None
     k: int | None = Field(default=None, description="As asked for, like the next three.")
     granularity: Granularity = "normal"

@@ -6,9 +6,8 @@ from typing import Any
 from sqlalchemy import Connection, bindparam, func, select
 
 from webcluster.schemas import Job, JobPage, JobSummary, Site, Status
-from webcluster.store import deliveries, reuse
+from webcluster.store import deliveries, result_views, reuse
 from webcluster.store.database import Record
-from webcluster.store.jobs import clusters_of
 from webcluster.store.tables.jobs import jobs
 from webcluster.store.tables.results import results
 
@@ -24,12 +23,7 @@ def view(connection: Connection, owner: str, job_id: str) -> Job | None:
     job = connection.execute(_WITH_REPORT, {"job": job_id, "owner": owner}).first()
     if job is None:
         return None
-    details: dict[str, Any] = dict(job.report or {})
-    if job.status == "succeeded":
-        details["clusters"] = [
-            {**cluster._asdict(), "size": len(cluster.documents)}
-            for cluster in clusters_of(connection, job_id)
-        ]
+    details = result_views.details(connection, job, job.report)
     if job.input:
         details["input"] = job.input | {"fetched": reuse.count_pages_read(connection, job_id)}
         details["notes"] = [*job.input.get("notes", ()), *details.get("notes", ())]
@@ -42,12 +36,11 @@ def view(connection: Connection, owner: str, job_id: str) -> Job | None:
 def page(connection: Connection, owner: str, status: Status | None, offset: int, limit: int) -> JobPage:
     wanted = [jobs.c.owner == owner, ~jobs.c.transient, *([jobs.c.status == status] if status else [])]
     newest_first = select(jobs).where(*wanted).order_by(jobs.c.created_at.desc(), jobs.c.id)
+    listed = connection.execute(newest_first.offset(offset).limit(limit)).all()
+    topics = result_views.topics(connection, [job.id for job in listed])
     return JobPage(
         total=connection.execute(select(func.count()).where(*wanted)).scalar_one(),
-        jobs=[
-            JobSummary.model_validate(_summary(job))
-            for job in connection.execute(newest_first.offset(offset).limit(limit))
-        ],
+        jobs=[JobSummary.model_validate(_summary(job) | {"topics": topics[job.id]}) for job in listed],
     )
 
 
@@ -63,6 +56,7 @@ def _summary(job: Record) -> dict[str, Any]:
         "search": job.search,
         "site": job.site and {name: job.site[name] for name in Site.model_fields},
         "parent": job.parent_id,
+        "gathered": job.gathered and job.gathered["labels"],
         "query": job.query,
         "progress": {"stage": job.stage, "done": job.done, "total": job.total},
         "error": job.error,

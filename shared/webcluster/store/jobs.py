@@ -20,7 +20,6 @@ from webcluster.store import counters, deliveries
 from webcluster.store.database import Record, announce_end
 from webcluster.store.tables.jobs import jobs
 from webcluster.store.tables.queue import tasks
-from webcluster.store.tables.results import clusters
 
 _BY_ID = jobs.c.id == bindparam("job")
 # Built once: these run for every job and every poll, and building costs more than running.
@@ -29,7 +28,6 @@ _LOCK = _SELECT.with_for_update(key_share=True)
 _UPDATE = update(jobs).where(_BY_ID)
 _DROP_TASKS = delete(tasks).where(tasks.c.job_id == bindparam("job"))
 _COUNT_WAITING = select(func.count()).where(jobs.c.owner == bindparam("owner"), jobs.c.status.in_(UNFINISHED))
-_CLUSTERS = select(clusters).where(clusters.c.job_id == bindparam("job"))
 
 
 @dataclass(frozen=True)
@@ -44,6 +42,7 @@ class NewJob:
     headings: Sequence[str] = ()
     parent_id: str | None = None
     assign_to: str | None = None
+    gathered: dict[str, Any] | None = None
     transient: bool = False
     id: str = field(default_factory=lambda: uuid.uuid4().hex)
 
@@ -63,6 +62,7 @@ def create(connection: Connection, job: NewJob, idempotency: Idempotency | None)
             "kind": job.kind,
             "parent_id": job.parent_id,
             "assign_to": job.assign_to,
+            "gathered": job.gathered,
             "transient": job.transient,
             "query": job.options.query,
             "options": {name: value for name, value in given_options(job.options).items() if name != "name"},
@@ -145,9 +145,3 @@ def end(
         deliveries.owe(connection, job, url, status, now)
     announce_end(connection, job.id)
     counters.count_job(connection, status, timings or {})
-
-
-def clusters_of(connection: Connection, job_id: str) -> list[Record]:
-    """Largest first."""
-    found = connection.execute(_CLUSTERS, {"job": job_id})
-    return sorted(found, key=lambda cluster: (-len(cluster.documents), cluster.id))

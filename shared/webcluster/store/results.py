@@ -1,39 +1,49 @@
-"""What a job found: saving it, and reading it back a page at a time."""
+"""What a job found: saving it, and loading and storing its tree."""
 
-import json
-import struct
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, fields
 from itertools import islice
 from typing import Any
 
-from sqlalchemy import Connection, Select, Table, func, insert, select
+from sqlalchemy import Connection, Table, bindparam, delete, insert, select, update
 
-from webcluster.export import ExportRow
-from webcluster.schemas import Document, Vector, VectorPage
-from webcluster.store.database import BATCH, Record
-from webcluster.store.documents import REASON, SHOWN_TITLE, TEXT
-from webcluster.store.tables.documents import documents
-from webcluster.store.tables.results import assignments, clusters, results, vectors
-from webcluster.urls import without_credentials
+from webcluster.store.database import BATCH, Record, batches
+from webcluster.store.tables.results import assignments, clusters, removed_documents, results, vectors
+from webcluster.store.tree import UNCLUSTERED, Node, Tree
 
-_SNIPPET_LENGTH = 300
 Rows = Iterable[dict[str, Any]]
 
+_RESULT = select(*results.c["report", "model", "next_cluster_id"]).where(results.c.job_id == bindparam("job"))
+_NODES = select(*(clusters.c[column.name] for column in fields(Node))).where(
+    clusters.c.job_id == bindparam("job")
+)
+_PLACE = update(assignments).where(
+    assignments.c.job_id == bindparam("job"), assignments.c.position == bindparam("at")
+)
 
-def save(
-    connection: Connection,
-    job_id: str,
-    report: dict[str, Any],
-    terms: Sequence[str] = (),
-    cluster_rows: Rows = (),
-    assignment_rows: Rows = (),
-    vector_rows: Rows = (),
-) -> None:
+
+@dataclass(frozen=True)
+class Found:
+    """The rows of a job that succeeded."""
+
+    terms: Sequence[str] = ()
+    model: str | None = None
+    next_cluster_id: int = 0
+    nodes: Sequence[Node] = ()
+    assignments: Rows = ()
+    vectors: Rows = ()
+    removed: Rows = ()
+
+
+def save(connection: Connection, job_id: str, report: dict[str, Any], found: Found | None = None) -> None:
     """`report` holds those fields of schemas.Job that have no column."""
-    connection.execute(insert(results), {"job_id": job_id, "report": report, "terms": list(terms)})
-    _insert(connection, clusters, job_id, cluster_rows)
-    _insert(connection, assignments, job_id, assignment_rows)
-    _insert(connection, vectors, job_id, vector_rows)
+    found = found or Found()
+    row = {"terms": list(found.terms), "model": found.model, "next_cluster_id": found.next_cluster_id}
+    connection.execute(insert(results), {"job_id": job_id, "report": report, **row})
+    _insert(connection, clusters, job_id, map(_cluster_row, found.nodes))
+    _insert(connection, assignments, job_id, found.assignments)
+    _insert(connection, vectors, job_id, found.vectors)
+    _insert(connection, removed_documents, job_id, found.removed)
 
 
 def _insert(connection: Connection, table: Table, job_id: str, rows: Rows) -> None:
@@ -42,88 +52,51 @@ def _insert(connection: Connection, table: Table, job_id: str, rows: Rows) -> No
         connection.execute(insert(table), batch)
 
 
+def _cluster_row(node: Node) -> dict[str, Any]:
+    return {**vars(node), "size": len(node.documents)}
+
+
+def find(connection: Connection, job_id: str) -> Record | None:
+    """The report, model and next cluster id of a job that has ended."""
+    return connection.execute(_RESULT, {"job": job_id}).first()
+
+
 def report_of(connection: Connection, job_id: str) -> dict[str, Any]:
-    return connection.scalar(select(results.c.report).where(results.c.job_id == job_id)) or {}
+    result = find(connection, job_id)
+    return dict(result.report) if result else {}
 
 
-def document_page(connection: Connection, job_id: str, offset: int, limit: int) -> list[Document]:
-    statement = _placed_documents(job_id, offset, limit).add_columns(
-        documents.c.parent_position.label("parent_index"),
-        func.substr(TEXT, 1, _SNIPPET_LENGTH).label("snippet"),
-        *assignments.c["duplicate_of", "memberships", "x", "y"],
-    )
-    return [
-        Document.model_validate({**row._asdict(), "index": row.position, **_identity(row)})
-        for row in connection.execute(statement)
-    ]
+def tree_of(connection: Connection, job_id: str, report: Mapping[str, Any] | None = None) -> Tree:
+    """Pass the job's report if it has been loaded already."""
+    report = report_of(connection, job_id) if report is None else report
+    nodes = [Node(*row) for row in connection.execute(_NODES, {"job": job_id})]
+    return Tree([*nodes, Node(UNCLUSTERED, documents=report.get("unclustered", []))])
 
 
-def export_page(connection: Connection, job_id: str, offset: int, limit: int) -> list[ExportRow]:
-    statement = (
-        _placed_documents(job_id, offset, limit)
-        .outerjoin(clusters, (clusters.c.job_id == job_id) & (clusters.c.id == assignments.c.cluster))
-        .add_columns(documents.c.cells, clusters.c.label)
-    )
-    return [
-        ExportRow(
-            cells=row.cells,
-            title=row.title,
-            cluster=row.cluster,
-            label=row.label,
-            score=row.score,
-            reason=row.reason,
-            **_identity(row),
-        )
-        for row in connection.execute(statement)
-    ]
-
-
-def _placed_documents(job_id: str, offset: int, limit: int) -> Select[*tuple[Any, ...]]:
-    last = offset + limit - 1
-    placed = (assignments.c.job_id == job_id) & (assignments.c.position == documents.c.position)
-    return (
-        select(
-            *documents.c["position", "given_id", "url"],
-            SHOWN_TITLE.label("title"),
-            REASON.label("reason"),
-            *assignments.c["cluster", "score"],
-        )
-        .select_from(documents.outerjoin(assignments, placed & assignments.c.position.between(offset, last)))
-        .where(documents.c.job_id == job_id, documents.c.position.between(offset, last))
-        .order_by(documents.c.position)
-    )
-
-
-def _identity(row: Record) -> dict[str, Any]:
-    return {"id": row.given_id and json.loads(row.given_id), "url": row.url and without_credentials(row.url)}
-
-
-def vector_page(connection: Connection, job_id: str, offset: int, limit: int) -> VectorPage:
-    result = connection.execute(select(results).where(results.c.job_id == job_id)).first()
-    if result is None:
-        return VectorPage(total=0, features=None, vectors=[])
-    own = vectors.c.job_id == job_id
+def scores_of(connection: Connection, job_id: str) -> dict[int, float]:
     rows = connection.execute(
-        select(vectors).where(own).order_by(vectors.c.position).offset(offset).limit(limit)
-    ).all()
-    return VectorPage(
-        total=connection.execute(select(func.count()).where(own)).scalar_one(),
-        features=result.report.get("features"),
-        vectors=[
-            Vector(
-                index=row.position,
-                dense=_unpack("f", row.dense),
-                terms={
-                    result.terms[term]: weight
-                    for term, weight in zip(
-                        _unpack("i", row.term_ids), _unpack("f", row.term_weights), strict=True
-                    )
-                },
-            )
-            for row in rows
-        ],
+        select(*assignments.c["position", "score"]).where(assignments.c.job_id == job_id)
     )
+    return dict(rows.tuples().all())
 
 
-def _unpack(code: str, packed: bytes) -> list[Any]:
-    return list(struct.unpack(f"<{len(packed) // 4}{code}", packed))
+def store_edited(
+    connection: Connection, job_id: str, before: Tree, after: Tree, scores: Mapping[int, float]
+) -> None:
+    """Writes only what differs. `scores` are the documents' whose score has changed, by position."""
+    changed = [node for node in after.nodes.values() if node != before.nodes.get(node.id)]
+    outdated = [node.id for node in before.nodes.values() if node != after.nodes.get(node.id)]
+    for batch in batches(outdated):
+        connection.execute(delete(clusters).where(clusters.c.job_id == job_id, clusters.c.id.in_(batch)))
+    _insert(connection, clusters, job_id, (_cluster_row(node) for node in changed if node.id != UNCLUSTERED))
+    if UNCLUSTERED in outdated:
+        report = report_of(connection, job_id) | {"unclustered": after.nodes[UNCLUSTERED].documents}
+        connection.execute(update(results).where(results.c.job_id == job_id).values(report=report))
+    moves = [
+        {"job": job_id, "at": position, "cluster": None if place == UNCLUSTERED else place}
+        for position, place in after.deepest.items()
+        if place != before.deepest[position]
+    ]
+    for rows in (moves, [{"job": job_id, "at": at, "score": score} for at, score in scores.items()]):
+        if rows:
+            connection.execute(_PLACE, rows)

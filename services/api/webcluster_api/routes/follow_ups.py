@@ -1,5 +1,7 @@
 """New jobs that build on a finished one."""
 
+from typing import Any
+
 from flask import Blueprint
 from sqlalchemy import Connection
 
@@ -13,23 +15,26 @@ from webcluster.schemas import (
     Search,
     given_options,
 )
-from webcluster.store import documents, jobs, results
+from webcluster.store import documents, results
 from webcluster.store.database import Record
 from webcluster.store.jobs import NewJob
+from webcluster.store.tree import UNCLUSTERED
 from webcluster_api.access import owner
 from webcluster_api.problems import Refusal
 from webcluster_api.routes.queries import SubmitHeaders, Wait
+from webcluster_api.routes.results import require_clusters
 from webcluster_api.sources import submit
 from webcluster_api.state import service
-from webcluster_api.submission import Answer, accept, answer, own_job
+from webcluster_api.submission import Answer, accept, answer, own_job, reading
 from webcluster_api.validation import route, validated
 
 blueprint = Blueprint("follow_ups", __name__)
 
 _follow_up = route("Follow-ups", {200: Job, 202: Job}, 404, 409, 413, 429)
 _METHOD = {"features", "algorithm", "similarity"}
+_COUNT = {"k", "granularity", "max_clusters"}
 # A copy of a job's text must not outlive the `ttl` that its owner set, unless they say so.
-_PASSED_ON = {*Parameters.model_fields, "ttl"}
+_PASSED_ON = {*Parameters.model_fields, "ttl", "name"}
 
 
 @blueprint.post("/jobs/<job:job_id>/retry")
@@ -44,13 +49,14 @@ def retry_job(job_id: str, query: Wait, headers: SubmitHeaders, json: JobOptions
         raise Refusal(422, "fetch: a retry fetches what its parent did; submit a new job to change that")
     job = NewJob(
         owner(),
-        _inherited(parent, _PASSED_ON | {"fetch", "webhook_url"}, json),
+        validated(JobOptions, _inherited(parent, _PASSED_ON | {"fetch", "webhook_url"}, json)),
         parent.total,
         kind="retry",
         search=Search.model_validate(parent.search) if parent.search and not parent.total else None,
         headings=parent.headings,
         parent_id=job_id,
         assign_to=parent.assign_to,
+        gathered=parent.gathered,
     )
 
     def fill(connection: Connection) -> None:
@@ -64,25 +70,37 @@ def retry_job(job_id: str, query: Wait, headers: SubmitHeaders, json: JobOptions
 @_follow_up
 def gather_clusters(job_id: str, query: Wait, headers: SubmitHeaders, json: GatherRequest) -> Answer:
     """Cluster the chosen clusters' documents anew, from what is stored."""
-    with service().database.read() as connection:
-        parent = _succeeded(connection, job_id)
-        sizes = {cluster.id: len(cluster.documents) for cluster in jobs.clusters_of(connection, job_id)}
-        unclustered = results.report_of(connection, job_id).get("unclustered", []) if json.unclustered else []
-    chosen = set(json.clusters)
-    if unknown := chosen - sizes.keys():
-        raise Refusal(422, f"clusters: the job has no cluster {min(unknown)}; use the ids in its `clusters`")
+    with reading(job_id) as (connection, parent):
+        require_clusters(parent)
+        tree = results.tree_of(connection, job_id)
+    for cluster_id in json.clusters:
+        if not tree.has_cluster(cluster_id):
+            raise Refusal(422, f"clusters: {tree.why_missing(cluster_id)}")
+    chosen = [tree.nodes[n] for n in (*dict.fromkeys(json.clusters), *[UNCLUSTERED] * json.unclustered)]
+    total = len({position for node in chosen for position in node.documents})
+    if not total:
+        raise Refusal(422, "unclustered: the job has no unclustered documents; give some `clusters`")
+    is_everything = total == len(tree.deepest)
+    # To take everything with another count is to cut the same list again, not to look closer.
+    is_recut = is_everything and bool(_COUNT & json.model_fields_set)
     job = NewJob(
         owner(),
-        _inherited(parent, _PASSED_ON - {"k", "granularity"}, json),
-        total=sum(sizes[cluster] for cluster in chosen) + len(unclustered),
+        validated(JobOptions, _inherited(parent, _PASSED_ON - {"k", "granularity"}, json)),
+        total,
         kind="gather",
         headings=parent.headings,
         parent_id=job_id,
+        gathered={
+            "labels": [] if is_everything else [node.label for node in chosen if node.documents],
+            "split": not is_recut or bool(parent.gathered and parent.gathered["split"]),
+        },
     )
 
     def fill(connection: Connection) -> None:
-        own_job(connection, job_id, lock=True)
-        documents.copy_for_gather(connection, job_id, job.id, chosen, json.unclustered)
+        if own_job(connection, job_id, lock=True).revision != parent.revision:
+            raise Refusal(409, "The job was edited at this very moment. Load it again, then gather.")
+        subtrees = {n for cluster_id in set(json.clusters) for n in tree.subtree_ids(cluster_id)}
+        documents.copy_for_gather(connection, job_id, job.id, subtrees, json.unclustered)
 
     return answer(accept(job, fill, headers.idempotency_key), query.wait)
 
@@ -91,27 +109,28 @@ def gather_clusters(job_id: str, query: Wait, headers: SubmitHeaders, json: Gath
 @_follow_up
 def assign_documents(job_id: str, query: Wait, headers: SubmitHeaders, json: AssignRequest) -> Answer:
     """Place new documents in a job's clusters, whose ids and labels stay as they are."""
+    parent = _succeeded(job_id)
+    inherited = _inherited(parent, _PASSED_ON - {"name"} | {"fetch"}, json)
+    # An assignment lists only the clusters that got documents, so the next one goes back to the whole tree.
+    whole = parent.assign_to if parent.assign_to and parent.kind != "update" else job_id
+    return submit(query, headers, json, inherited, kind="assign", parent_id=job_id, assign_to=whole)
+
+
+def _succeeded(job_id: str) -> Record:
     with service().database.read() as connection:
-        parent = _succeeded(connection, job_id)
-    inherited = given_options(_inherited(parent, _PASSED_ON | {"fetch"}, json))
-    return submit(
-        query, headers, json, inherited, kind="assign", parent_id=job_id, assign_to=parent.assign_to or job_id
-    )
-
-
-def _succeeded(connection: Connection, job_id: str) -> Record:
-    job = own_job(connection, job_id)
-    if job.status != "succeeded":
-        raise Refusal(409, f"The job is {job.status}; only one that has succeeded has clusters.")
+        job = own_job(connection, job_id)
+    require_clusters(job)
     return job
 
 
-def _inherited(parent: Record, names: set[str], request: Input) -> JobOptions:
-    given = given_options(request)
+def _inherited(parent: Record, names: set[str], *requests: Input) -> dict[str, Any]:
+    """The parent's fields of these names, but for those that the requests override or contradict."""
+    given = {name: value for request in requests for name, value in given_options(request).items()}
     if _METHOD & given.keys():
         names = names - {"algorithm", "similarity", "options"}
-    if "granularity" in given or given.get("algorithm") == "dbscan":
+    if _COUNT & given.keys() or given.get("algorithm") == "dbscan":
         names = names - {"k"}
-    return validated(
-        JobOptions, {name: value for name, value in parent.options.items() if name in names} | given
-    )
+    if "k" in given:
+        names = names - {"max_clusters"}
+    own = parent.options | {"name": parent.name}
+    return {name: value for name, value in own.items() if name in names} | given

@@ -8,6 +8,8 @@ from webcluster.limits import MAX_WAIT_SECONDS
 from webcluster.parameters import Input, Phrase
 from webcluster.schemas import DocumentField, JobOptions, Status
 
+ClusterChoice = int | Literal["unclustered"]
+
 
 class Wait(Input):
     wait: float = Field(
@@ -45,6 +47,9 @@ class JobPaging(Paging):
 
 class DocumentPaging(Paging):
     limit: int = Field(default=1000, ge=1, le=10_000)
+    cluster: ClusterChoice | None = Field(
+        default=None, description="Only this cluster's documents: an id from any level, or `unclustered`."
+    )
 
 
 class Export(Input):

@@ -1,57 +1,40 @@
 """Places a job's documents in the clusters of a finished job."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping
+from functools import partial
 
 import numpy as np
 from sqlalchemy import Connection
 
 from webcluster.engine.assign import assign_documents
-from webcluster.engine.types import UNCLUSTERED, Cluster, Document
+from webcluster.engine.placement import representatives
+from webcluster.engine.types import Cluster, Document
 from webcluster.store import documents, jobs, results
 from webcluster.store.database import Record
 from webcluster_worker.steps.context import JobFailure, Work
+from webcluster_worker.steps.load import engine_clusters, load_documents
 from webcluster_worker.steps.outcome import Outcome
-from webcluster_worker.steps.read import as_document
 
-# Of a larger job, the most typical documents of each cluster stand for it.
-_MEMBERS_COMPARED = 3_000
+_ERASED = "The job whose clusters these documents were to join has been erased."
 
 
-def assign(work: Work, newcomers: Sequence[Document]) -> Outcome:
-    clusters, members, groups = work.lease.read(lambda connection: _members(connection, work.job.assign_to))
-    placed = assign_documents(members, groups, newcomers, work.options, work.encoder)
-    most_typical_first = np.argsort(-placed.scores, kind="stable")
-    ordered_groups = placed.groups[most_typical_first]
-    return Outcome(
-        clusters=[
-            Cluster(cluster.id, cluster.label, cluster.keywords, joined)
-            for cluster in clusters
-            if (joined := most_typical_first[ordered_groups == cluster.id].tolist())
-        ],
-        groups=placed.groups,
-        scores=placed.scores,
-        duplicate_of=placed.duplicate_of,
-        features=placed.features,
-        report={"language": placed.language, "algorithm": "assign", "notes": list(placed.notes)},
-    )
+def assign(work: Work, newcomers: Mapping[int, Document]) -> Outcome:
+    result, members, clusters = work.lease.read(partial(_load_members, job_id=work.job.assign_to))
+    encoder = work.encoder.for_model(result.model)
+    placed = assign_documents(members, clusters, list(newcomers.values()), work.options, encoder)
+    return Outcome(placed, list(newcomers), result.next_cluster_id)
 
 
-def _members(connection: Connection, job_id: str) -> tuple[list[Record], list[Document], list[int]]:
-    clusters = jobs.clusters_of(connection, job_id)
-    listed = {cluster.id: cluster.documents for cluster in clusters}
-    listed[UNCLUSTERED] = results.report_of(connection, job_id).get("unclustered", [])
-    share = min(1.0, _MEMBERS_COMPARED / max(1, sum(map(len, listed.values()))))
-    group_of = {
-        position: group
-        for group, positions in listed.items()
-        for position in positions[: max(3, round(share * len(positions)))]
-    }
-    rows = documents.content_of(connection, job_id, list(group_of))
-    # Checked last, so that an erasure at any moment of the reading is noticed.
+def _load_members(connection: Connection, job_id: str) -> tuple[Record, list[Document], list[Cluster]]:
+    job, result = jobs.find(connection, job_id), results.find(connection, job_id)
+    if job is None or result is None:
+        raise JobFailure(_ERASED)
+    tree = results.tree_of(connection, job_id, result.report)
+    positions = list(tree.deepest)
+    wanted = [positions[index] for index in representatives(np.fromiter(tree.deepest.values(), np.intp))]
+    members, _ = load_documents(connection, job, documents.content_of(connection, job_id, wanted))
+    # Checked again, so that an erasure at any moment of the reading is noticed.
     if jobs.find(connection, job_id) is None:
-        raise JobFailure("The job whose clusters these documents were to join has been erased.")
-    return (
-        clusters,
-        [as_document(row.url, row.title, row.text) for row in rows],
-        [group_of[row.position] for row in rows],
-    )
+        raise JobFailure(_ERASED)
+    index_of = {position: index for index, position in enumerate(members)}
+    return result, list(members.values()), engine_clusters(tree, index_of)

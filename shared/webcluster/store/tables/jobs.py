@@ -21,6 +21,7 @@ jobs = Table(
     Column("revision", Integer, nullable=False, server_default="0"),  # counts the edits to its clusters
     Column("parent_id", Text),
     Column("assign_to", Text),  # the job whose clusters this one's documents are placed in
+    Column("gathered", Json),  # the labels that a gather took, and whether it is to sort them further
     Column("transient", Boolean, nullable=False),  # answered within its request: never listed or searched
     Column("query", Text),
     Column("options", Json, nullable=False),

@@ -1,0 +1,178 @@
+"""Finds new rows their place in a tree by their nearest members, and tells which belong nowhere in it.
+
+Every measure is taken from the members alone, so nothing depends on an encoder's scale of cosines, and a
+row's place does not depend on the other new rows.
+"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.sparse import csr_array
+
+from webcluster.engine.features.embedding import Embedding
+from webcluster.engine.features.selection import document_frequency, unit_length
+from webcluster.engine.features.vectors import unit_rows
+from webcluster.engine.text.corpus import Corpus
+from webcluster.engine.types import UNCLUSTERED, Cluster, Floats, Integers
+
+_NEIGHBOURS = 3
+_WORDS_SHARE = 0.5
+# A row is a stranger if it fits its best cluster worse than all but this share of the members fit theirs.
+_MEMBERS_REFUSED = 0.15
+# A row that resembles all members alike is no closer to any cluster for that, so part of it is discounted.
+_BACKGROUND_DISCOUNT = 0.5
+_MEMBERS_COMPARED = 3_000
+_BLOCK_ROWS = 2_000
+
+
+def walk(clusters: Sequence[Cluster]) -> Iterator[Cluster]:
+    """Every cluster of a tree, each before its subclusters."""
+    for cluster in clusters:
+        yield cluster
+        yield from walk(cluster.subclusters)
+
+
+def deepest_clusters(clusters: Sequence[Cluster], count: int) -> Integers:
+    """(count,) the id of the deepest cluster that holds each document, or UNCLUSTERED."""
+    deepest = np.full(count, UNCLUSTERED, np.intp)
+    for cluster in walk(clusters):
+        deepest[cluster.documents] = cluster.id
+    return deepest
+
+
+def representatives(places: Integers) -> Integers:
+    """Indices into `places`, rising: all of a short list, or an even sample from each place."""
+    share = _MEMBERS_COMPARED / max(1, len(places))
+    order = np.argsort(places, kind="stable")
+    _, starts, sizes = np.unique(places[order], return_index=True, return_counts=True)
+    taken = np.minimum(sizes, np.maximum(_NEIGHBOURS, np.ceil(share * sizes))).astype(np.intp)
+    picks = [start + np.arange(n) * size // n for start, size, n in zip(starts, sizes, taken, strict=True)]
+    return np.sort(order[np.concatenate(picks)]) if picks else order
+
+
+class Placer:
+    """`rows` of the corpus are the members, each in the cluster with its id in `places`, or UNCLUSTERED.
+
+    Only the shape of `tree` is read. Placing costs new rows x members, of which at most a few thousand count.
+    """
+
+    def __init__(
+        self,
+        corpus: Corpus,
+        embedding: Embedding | None,
+        tree: Sequence[Cluster],
+        rows: Integers,
+        places: Integers,
+    ) -> None:
+        self._words = _word_weights(corpus, rows)
+        self._vectors = _meanings(corpus, embedding)
+        self._has_vector = self._vectors.any(axis=1)
+        sample = representatives(places)
+        self._members, self._places, self._tree = rows[sample], places[sample], tree
+        encoded = self._vectors[self._members[self._has_vector[self._members]]]
+        # The mean cosine of two members, which differs much between encoders, counts as no similarity.
+        self._usual_cosine = min(0.999, float(np.square(encoded.mean(axis=0)).sum())) if len(encoded) else 0.0
+        self._top = self._columns(tree)
+
+    def place(self, rows: Integers) -> tuple[Integers, NDArray[np.bool_]]:
+        """For each row the deepest cluster that suits it best, and whether it is a stranger even to that."""
+        places, fits = np.full(len(rows), UNCLUSTERED, np.intp), np.zeros(len(rows), np.float32)
+        if not self._top or not len(rows):
+            return places, np.ones(len(rows), np.bool_)
+        for start in range(0, len(rows), _BLOCK_ROWS):
+            block = slice(start, start + _BLOCK_ROWS)
+            similarity = self._similarity(rows[block])
+            fits[block] = self._affinities(similarity).max(axis=1)
+            places[block] = np.where(similarity.any(axis=1), self._descend(similarity), UNCLUSTERED)
+        return places, (places == UNCLUSTERED) | (fits < self._least_fit())
+
+    def scores(self, rows: Integers, groups: Integers, members: Integers, member_groups: Integers) -> Floats:
+        """From 0 to 1: each row's cosine with the centroid of the members in its group; 0 if UNCLUSTERED."""
+        scores = np.zeros(len(rows), np.float32)
+        for group in np.unique(groups[groups != UNCLUSTERED]):
+            own, others = rows[groups == group], members[member_groups == group]
+            by_words = self._words[own] @ unit_rows(self._words[others].sum(axis=0)[None])[0]
+            by_meaning = self._vectors[own] @ unit_rows(self._vectors[others].sum(axis=0)[None])[0]
+            scores[groups == group] = _blend(by_words, by_meaning, self._has_vector[own])
+        return scores.clip(0, 1)
+
+    def _similarity(self, rows: Integers) -> Floats:
+        """(rows, members)"""
+        by_words = (self._words[rows] @ self._words[self._members].T).toarray()
+        cosines = self._vectors[rows] @ self._vectors[self._members].T
+        by_meaning = (cosines - self._usual_cosine) / (1 - self._usual_cosine)
+        return _blend(by_words, by_meaning, np.outer(self._has_vector[rows], self._has_vector[self._members]))
+
+    def _columns(self, siblings: Sequence[Cluster]) -> list[tuple[Cluster, Integers]]:
+        """Those of the clusters that have members, each with their indices."""
+        held = (np.isin(self._places, [below.id for below in walk([cluster])]) for cluster in siblings)
+        return [(c, np.flatnonzero(mask)) for c, mask in zip(siblings, held, strict=True) if mask.any()]
+
+    def _affinities(self, similarity: Floats) -> Floats:
+        """(rows, top-level clusters)"""
+        nearest = np.column_stack([_nearest(similarity[:, columns]) for _, columns in self._top])
+        affinities: Floats = nearest - _BACKGROUND_DISCOUNT * np.nanmean(similarity, axis=1, keepdims=True)
+        return affinities
+
+    def _descend(self, similarity: Floats, parent: Cluster | None = None) -> Integers:
+        """A row stops in `parent` if the members that are in none of its subclusters are the nearest."""
+        choices = self._columns(parent.subclusters) if parent else self._top
+        if parent and len(loose := np.flatnonzero(self._places == parent.id)):
+            choices.append((replace(parent, subclusters=[]), loose))
+        best = np.column_stack([_nearest(similarity[:, columns]) for _, columns in choices]).argmax(axis=1)
+        places = np.array([cluster.id for cluster, _ in choices], np.intp)[best]
+        for choice, (cluster, _) in enumerate(choices):
+            if cluster.subclusters and (best == choice).any():
+                places[best == choice] = self._descend(similarity[best == choice], cluster)
+        return places
+
+    def _least_fit(self) -> float:
+        """Found by placing each member as if it were new."""
+        similarity = self._similarity(self._members)
+        if len(similarity) < 2:
+            return 0.0
+        np.fill_diagonal(similarity, np.nan)
+        affinities = self._affinities(similarity)
+        is_own = np.zeros(affinities.shape, np.bool_)
+        for column, (_, members) in enumerate(self._top):
+            is_own[members, column] = True
+        clustered = is_own.any(axis=1)
+        best = affinities[clustered].max(axis=1)
+        least = np.quantile(best, _MEMBERS_REFUSED, method="weibull")
+        if len(self._top) > 1:
+            # Without its own cluster a member is a stranger. Where those fit far worse, few need be refused.
+            strangers = np.where(is_own, -np.inf, affinities)[clustered].max(axis=1)
+            least = min(least, (np.median(strangers) + np.median(best)) / 2)
+        return float(least)
+
+
+def _nearest(similarity: Floats) -> Floats:
+    """Each row's mean over its few largest values. NaN marks a row's own column, which does not count."""
+    count = min(_NEIGHBOURS, similarity.shape[1])
+    largest = -np.partition(-similarity, count - 1, axis=1)[:, :count]  # NaN sorts last
+    means: Floats = np.nansum(largest, axis=1) / np.maximum(1, (~np.isnan(largest)).sum(axis=1))
+    return means
+
+
+def _blend(by_words: Floats, by_meaning: Floats, has_meaning: NDArray[np.bool_]) -> Floats:
+    """Text in a language that the encoder doesn't know has words alone."""
+    return np.where(has_meaning, _WORDS_SHARE * by_words + (1 - _WORDS_SHARE) * by_meaning, by_words)
+
+
+def _meanings(corpus: Corpus, embedding: Embedding | None) -> Floats:
+    """Unit rows without the query's direction, which every hit shares; 0 wide without an embedding."""
+    if embedding is None:
+        return np.zeros((len(corpus.documents), 0), np.float32)
+    if embedding.query is None or not corpus.is_query.any():
+        return embedding.vectors
+    return unit_rows(embedding.vectors - np.outer(embedding.vectors @ embedding.query, embedding.query))
+
+
+def _word_weights(corpus: Corpus, members: Integers) -> csr_array:
+    """Tf-idf with rarity counted among the members only."""
+    weights = corpus.counts[:, np.flatnonzero(~corpus.is_stop & ~corpus.is_query)].astype(np.float32)
+    rarity = 1 + np.log((1 + len(members)) / (1 + document_frequency(weights[members])))
+    weights.data = (1 + np.log(weights.data)) * rarity[weights.indices].astype(np.float32)
+    return unit_length(weights)

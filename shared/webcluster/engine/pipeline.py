@@ -42,8 +42,7 @@ def cluster_documents(
     """
     method = choose_method(parameters, len(documents))
     corpus, embedding, features = featurise(documents, parameters, encoder)
-    top = _largest_first(_group(features, parameters, method), corpus)
-    topics = grow_tree(features, top, parameters)
+    top, topics = find_topics(corpus, features, parameters, method)
     labels = label_topics(corpus, topics, embedding, parameters)
     return Clustering(
         clusters=_clusters(topics, labels, corpus),
@@ -79,6 +78,14 @@ def featurise(
             raise
         return corpus, None, replace(lexical, notes=[f"Lexical features were used. {error}"])
     return corpus, embedding, semantic_features(embedding, lexical)
+
+
+def find_topics(
+    corpus: Corpus, features: Features, parameters: Parameters, method: Method
+) -> tuple[Partition, list[Topic]]:
+    """The top level, and the whole tree without its labels."""
+    top = _largest_first(_group(features, parameters, method), corpus)
+    return top, grow_tree(features, top, parameters)
 
 
 def _group(features: Features, parameters: Parameters, method: Method) -> Partition:

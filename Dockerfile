@@ -12,5 +12,8 @@ RUN pip install --no-cache-dir -c constraints.txt .
 
 USER 10001
 WORKDIR /home/webcluster
+# With --build-arg FETCH_MODELS=yes the image holds the language models, and its workers need no model hub.
+ARG FETCH_MODELS=no
+RUN if [ "$FETCH_MODELS" = yes ]; then webcluster models; fi
 EXPOSE 8000
 CMD ["webcluster", "serve", "--host", "0.0.0.0"]

@@ -7,19 +7,18 @@ from functools import lru_cache
 from typing import Any
 
 from webcluster.cleaning import plain_text
-from webcluster.engine.encoders.onnx import OnnxEncoder
+from webcluster.engine.encoders.choice import configured_models, default_encoder
 from webcluster.engine.pipeline import cluster_documents
 from webcluster.engine.types import Clustering, Document
 from webcluster.limits import MAX_TEXT_LENGTH, MAX_TITLE_LENGTH
 from webcluster.parameters import Parameters
-from webcluster.settings import Settings
 
 Item = str | Mapping[str, Any] | Document | None
 
 # The last two are what search engines often call a snippet.
 _FIELDS = ("url", "title", "text", "snippet", "content", "description")
 
-_encoder = lru_cache(maxsize=2)(OnnxEncoder)
+_encoder = lru_cache(maxsize=2)(default_encoder)
 
 
 def cluster(
@@ -29,7 +28,8 @@ def cluster(
 
     Each item is a string, a Document, or a dict with any of `url`, `title`, `snippet` and `text`; its other
     keys, such as `id`, are not read. `parameters` are a job's: `query`, `k`, `granularity` and the rest.
-    `model` is the hub name or folder of a sentence encoder; by default, WEBCLUSTER_MODEL.
+    `model` is the hub name or folder of a sentence encoder; by default, WEBCLUSTER_MODEL. A list in
+    languages that it doesn't know goes to WEBCLUSTER_MULTILINGUAL_MODEL.
     """
     if isinstance(texts_or_documents, str | bytes | Mapping) or hasattr(texts_or_documents, "columns"):
         raise TypeError(
@@ -38,9 +38,8 @@ def cluster(
         )
     chosen = Parameters(**parameters)
     documents = [_document(item, position) for position, item in enumerate(texts_or_documents)]
-    # Not through Settings(): a server's other settings are no concern of this call, even when wrong.
-    name = model or os.environ.get("WEBCLUSTER_MODEL") or Settings.model_fields["model"].default
-    result = cluster_documents(documents, chosen, _encoder(os.fspath(name)))
+    usual, multilingual = configured_models()
+    result = cluster_documents(documents, chosen, _encoder(os.fspath(model or usual), multilingual))
 
     if unread := sum(bool(d.url and not d.title and not d.text) for d in documents):
         note = f"{unread} of the documents have only a URL. Nothing is fetched here: use webcluster.Client."

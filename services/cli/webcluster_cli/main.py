@@ -5,6 +5,7 @@ import click
 from webcluster import __version__
 from webcluster_cli import services
 from webcluster_cli.evaluate import evaluate
+from webcluster_cli.models import models
 from webcluster_cli.run import run
 
 
@@ -20,6 +21,7 @@ def main() -> None:
 for command in (
     run,
     evaluate,
+    models,
     services.serve,
     services.api,
     services.worker,

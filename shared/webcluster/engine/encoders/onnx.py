@@ -47,7 +47,7 @@ class OnnxEncoder:
         self._lock = threading.Lock()
         self._loaded: _Model | None = None
         self._fetching: threading.Thread | None = None
-        self._failure = ""
+        self._failure: Exception | None = None
         self._retry_at = 0.0
 
     @property
@@ -89,11 +89,12 @@ class OnnxEncoder:
             if self._is_fetching():
                 raise ModelPending(f"Downloading the language model {self.name}. This happens only once.")
             if self._loaded is None:
+                cause = str(self._failure).strip().partition("\n")[0].rstrip(".") or repr(self._failure)
                 raise ModelUnavailable(
-                    f"The language model {self.name} can't be loaded ({self._failure}). Whoever runs this "
+                    f"The language model {self.name} can't be loaded ({cause}). Whoever runs this "
                     "service can fetch it with `webcluster models`, or name a folder that holds a model in "
                     "WEBCLUSTER_MODEL or WEBCLUSTER_MULTILINGUAL_MODEL."
-                )
+                ) from self._failure
             return self._loaded
 
     def _is_fetching(self) -> bool:
@@ -116,7 +117,7 @@ class OnnxEncoder:
         try:
             load()
         except Exception as error:  # the hub's, ONNX Runtime's and the tokenizer's share no base
-            self._failure = str(error).strip().partition("\n")[0].rstrip(".") or type(error).__name__
+            self._failure = error.with_traceback(None)  # its frames may hold a whole model
             self._retry_at = time.monotonic() + RETRY_SECONDS
 
 

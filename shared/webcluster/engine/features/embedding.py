@@ -9,7 +9,7 @@ import numpy as np
 
 from webcluster.engine.encoders.protocol import Encoder, ModelPending
 from webcluster.engine.features.lexical import implied_query
-from webcluster.engine.features.passages import own_passage, passage_in_list
+from webcluster.engine.features.passages import own_passage, passages_in_list
 from webcluster.engine.text.corpus import Corpus
 from webcluster.engine.text.language import detect_language, detect_languages
 from webcluster.engine.types import Document, EngineError, Floats, ModelUnavailable
@@ -57,7 +57,7 @@ def embed(
         notes = _words_only_notes("The documents were", unknown, reason)
         return Embedding(np.zeros((len(corpus.documents), 0), np.float32), languages, notes=notes)
 
-    passages = [passage_in_list(documents[corpus.sources[row]], corpus.documents[row]) for row in known]
+    passages = passages_in_list(documents, corpus, known)
     query = parameters.query or " ".join(corpus.spellings[term] for term in implied_query(corpus))
     strays = len(worded) - len(known)
     subject = "One document was" if strays == 1 else f"{strays:,} documents were"

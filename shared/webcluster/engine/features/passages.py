@@ -1,76 +1,84 @@
 """The passage that the sentence encoder reads for a document.
 
-A snippet is read as it is written. A page is read as its opening followed by the words that its whole text
-uses most, which costs about as much as a snippet.
+Encoding is most of a job's cost, and grows with the passage. So a page is read by its opening, which can be
+encoded as soon as the page arrives. Where the whole text shows that the opening is about something else, the
+page's most telling words are read instead.
 """
 
 from collections import Counter
+from collections.abc import Sequence
 
 import numpy as np
 
-from webcluster.engine.text.abridging import abridged
-from webcluster.engine.text.language import detect_language
+from webcluster.engine.text.corpus import Corpus, Role
 from webcluster.engine.text.sites import without_site_names
-from webcluster.engine.text.stems import fold
-from webcluster.engine.text.stop_words import word_roles
-from webcluster.engine.text.words import split_words
-from webcluster.engine.types import Document
+from webcluster.engine.types import Document, Floats, Integers
 from webcluster.urls import host_of
 
-# In characters. Encoding is most of a job's cost, and grows with the passage.
+# In characters.
 _SNIPPET_LENGTH = 320
 _PAGE_LENGTH = 2 * _SNIPPET_LENGTH  # a longer text is a page
-_OPENING_LENGTH = 200
-_COUNTED_LENGTH = 6_000  # of a longer page, words are counted in passages from all through it
-_KEYWORDS = 20
+_OPENING_LENGTH = 240
+
+_OPENING_WORDS = 30  # about as many as follow the title in an opening
+_KEYWORDS = 25
+_CHIEF_KEYWORDS = 5  # an opening with none of these is about something else
 _TEMPLATE_SHARE = 0.2  # of a passage; for less, encoding it again is not worth the time
 
 
 def own_passage(document: Document) -> str:
     """Depends on this document alone, so that it can be encoded before the others arrive."""
-    return _passage(_without_site_name(document))
+    return _opening(without_site_names([document], [host_of(document.url or "")], None)[0])
 
 
-def passage_in_list(original: Document, cleaned: Document) -> str:
+def passages_in_list(documents: Sequence[Document], corpus: Corpus, rows: Sequence[int]) -> list[str]:
+    """For these rows of the corpus: each one's own passage, unless that would misrepresent it."""
+    weights = _term_weights(corpus)
+    passages = []
+    for row in rows:
+        cleaned = corpus.documents[row]
+        keywords = _keywords(corpus, row, weights) if len(cleaned.text) > _PAGE_LENGTH else None
+        if keywords is not None and _opening_misses(corpus, row, keywords):
+            words = (corpus.spellings[term] for term in keywords.tolist())
+            passages.append(" ".join([*cleaned.title[: _OPENING_LENGTH // 2].split(), *words]))
+        else:
+            passages.append(_without_template(documents[corpus.sources[row]], cleaned))
+    return passages
+
+
+def _term_weights(corpus: Corpus) -> Floats:
+    """(terms,) the inverse document frequency, or 0 for a term that names no subject."""
+    frequencies = np.bincount(corpus.counts.indices, minlength=len(corpus.terms))
+    inverse = np.log((1 + len(corpus.documents)) / np.maximum(frequencies, 1))
+    return np.where(corpus.roles <= Role.GENERIC, inverse, 0).astype(np.float32)
+
+
+def _keywords(corpus: Corpus, row: int, weights: Floats) -> Integers:
+    """The terms with the highest tf-idf in the whole of the row's text, the highest first."""
+    span = slice(*corpus.counts.indptr[row : row + 2])
+    terms: Integers = corpus.counts.indices[span]
+    scores = corpus.counts.data[span] * weights[terms]
+    best = np.argsort(-scores, kind="stable")[:_KEYWORDS]
+    return terms[best[scores[best] > 0]]
+
+
+def _opening_misses(corpus: Corpus, row: int, keywords: Integers) -> bool:
+    start = corpus.offsets[row] + corpus.title_lengths[row]
+    opening = corpus.tokens[start : corpus.offsets[row + 1]][:_OPENING_WORDS]
+    return len(keywords) > 0 and set(keywords[:_CHIEF_KEYWORDS].tolist()).isdisjoint(opening.tolist())
+
+
+def _without_template(original: Document, cleaned: Document) -> str:
     """The document's own passage, unless the other documents show that much of it is a site's template."""
-    own = _without_site_name(original)
-    opening, keywords = _opening(own), _keywords(own.text)
-    if (own.title, own.text) != (cleaned.title, cleaned.text):
-        # Against more than the clean opening, which may be cut at another place.
-        kept = f"{cleaned.title} {cleaned.text[:_PAGE_LENGTH]}"
-        template = (Counter(opening) - Counter(kept.split())).total()
-        template += sum(word not in cleaned.text for word in keywords)
-        if template > _TEMPLATE_SHARE * (len(opening) + len(keywords)):
-            return _passage(cleaned)
-    return " ".join(opening + keywords)
+    own, clean = own_passage(original), _opening(cleaned)
+    if own == clean:
+        return own
+    # Against more than the clean passage, which may be cut at another place.
+    kept = f"{cleaned.title} {cleaned.text[:_PAGE_LENGTH]}"
+    template = Counter(own.split()) - Counter(kept.split())
+    return clean if template.total() > _TEMPLATE_SHARE * len(own.split()) else own
 
 
-def _without_site_name(document: Document) -> Document:
-    return without_site_names([document], [host_of(document.url or "")], None)[0]
-
-
-def _passage(document: Document) -> str:
-    return " ".join(_opening(document) + _keywords(document.text))
-
-
-def _opening(document: Document) -> list[str]:
+def _opening(document: Document) -> str:
     length = _OPENING_LENGTH if len(document.text) > _PAGE_LENGTH else _SNIPPET_LENGTH
-    return " ".join(f"{document.title[: length // 2]} {document.text[: 2 * length]}".split())[:length].split()
-
-
-def _keywords(text: str) -> list[str]:
-    """A page's most frequent words, but for stop words. A snippet has none."""
-    if len(text) <= _PAGE_LENGTH:
-        return []
-    words = split_words([abridged(text, _COUNTED_LENGTH)])
-    language = detect_language(abridged(text, _SNIPPET_LENGTH))
-    # Pages in any language quote English.
-    stop_words, english = word_roles(language), word_roles("en")
-    uses = np.bincount(words.ids).tolist()
-    counts: Counter[str] = Counter()
-    spellings: dict[str, str] = {}
-    for form, folded, count in zip(words.forms, fold(words.forms, language), uses, strict=True):
-        if len(form) > 1 and not form[0].isdigit() and folded not in stop_words and folded not in english:
-            counts[folded] += count
-            spellings.setdefault(folded, form)
-    return [spellings[word] for word, _ in counts.most_common(_KEYWORDS)]
+    return " ".join(f"{document.title[: length // 2]} {document.text[: 2 * length]}".split())[:length]

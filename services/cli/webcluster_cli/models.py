@@ -1,0 +1,26 @@
+"""The command that fetches the sentence encoders ahead of their first use."""
+
+import click
+
+
+@click.command()
+@click.argument("names", nargs=-1)
+def models(names: tuple[str, ...]) -> None:
+    """Download the language models now, for an image or a machine that will be offline.
+
+    NAMES are hub names or folders; by default, WEBCLUSTER_MODEL and WEBCLUSTER_MULTILINGUAL_MODEL.
+    """
+    from webcluster.engine.encoders.choice import configured_models
+    from webcluster.engine.encoders.onnx import OnnxEncoder
+    from webcluster.engine.types import ModelUnavailable
+
+    failures = []
+    for name in dict.fromkeys(names or configured_models()):
+        try:
+            (vector,) = OnnxEncoder(name).encode(["ready"])
+        except ModelUnavailable as error:
+            failures.append(f"{name} can't be loaded: {error.__cause__}")
+        else:
+            click.echo(f"{name} is ready ({len(vector)} dimensions)")
+    if failures:
+        raise click.ClickException("\n".join(failures))

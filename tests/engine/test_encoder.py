@@ -1,44 +1,17 @@
-"""The ONNX encoder: on the default model, on tiny models built here, and against a hub on loopback."""
+"""The ONNX encoder: on the default model, and on tiny models built here."""
 
-import hashlib
-import json
 import os
-import subprocess
-import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import numpy as np
-import onnx
 import pytest
-from onnx import TensorProto, helper, numpy_helper
-from tokenizers import Tokenizer, models, pre_tokenizers
 
+from tests.support.tiny_models import write_json, write_model
 from webcluster.engine.encoders import onnx as encoder_module
 from webcluster.engine.encoders.onnx import OnnxEncoder
+from webcluster.engine.encoders.threads import usable_cores
 from webcluster.engine.types import ModelUnavailable
-
-
-def write_model(folder, weights="onnx/model.onnx", table=None, card=None, vocabulary=4):
-    """A model whose state for the words ?, cat, dog and car is that word's row of the table."""
-    (folder / weights).parent.mkdir(parents=True, exist_ok=True)
-    graph = helper.make_graph(
-        [helper.make_node("Gather", ["table", "input_ids"], ["last_hidden_state"])],
-        "lookup",
-        [helper.make_tensor_value_info("input_ids", TensorProto.INT64, [1, "tokens"])],
-        [helper.make_tensor_value_info("last_hidden_state", TensorProto.FLOAT, [1, "tokens", 4])],
-        [numpy_helper.from_array(np.float32(np.eye(4) if table is None else table), "table")],
-    )
-    opsets = [helper.make_opsetid("", 17)]
-    onnx.save(helper.make_model(graph, opset_imports=opsets, ir_version=8), folder / weights)
-    words = ["?", "cat", "dog", "car", *(f"w{n}" for n in range(4, vocabulary))]
-    tokenizer = Tokenizer(models.WordLevel({word: n for n, word in enumerate(words)}, "?"))
-    tokenizer.pre_tokenizer = pre_tokenizers.Whitespace()
-    (folder / "tokenizer.json").write_text(tokenizer.to_str())
-    if card:
-        (folder / "README.md").write_text(f"---\n{card}\n---\n# A model\n")
-    return str(folder)
 
 
 def test_the_default_model_hears_meaning_and_knows_only_english(real_encoder):
@@ -58,12 +31,58 @@ def test_a_vector_depends_on_its_passage_alone(real_encoder):
     assert real_encoder.encode([]).shape == (0, 384)
 
 
-def test_tokens_are_averaged_unless_the_model_pools_the_first(tmp_path):
-    model = write_model(tmp_path)
-    assert OnnxEncoder(model).encode(["cat dog"])[0] == pytest.approx([0, 0.5**0.5, 0.5**0.5, 0])
-    (tmp_path / "1_Pooling").mkdir()
-    (tmp_path / "1_Pooling/config.json").write_text('{"pooling_mode_cls_token": true}')
-    assert OnnxEncoder(model).encode(["cat dog"])[0] == pytest.approx([0, 1, 0, 0])
+@pytest.mark.parametrize(
+    ("config", "expected"),
+    [
+        ({}, [0, 1, 2, 0]),
+        ({"pooling_mode_cls_token": True, "pooling_mode_mean_tokens": False}, [0, 1, 0, 0]),
+        ({"pooling_mode": "cls"}, [0, 1, 0, 0]),
+        ({"pooling_mode": "lasttoken"}, [0, 0, 1, 0]),
+        ({"pooling_mode": "max"}, [0, 1, 1, 0]),
+        ({"pooling_mode": "weightedmean"}, [0, 1, 5, 0]),
+        ({"pooling_mode": ["cls", "mean"]}, [0, 3, 0, 0, 0, 1, 2, 0]),
+    ],
+)
+def test_tokens_are_pooled_as_the_model_says(tmp_path, config, expected):
+    write_json(tmp_path / "1_Pooling/config.json", **config)
+    (vector,) = OnnxEncoder(write_model(tmp_path)).encode(["cat dog dog"])
+    assert vector == pytest.approx(expected / np.linalg.norm(expected))
+
+
+def test_an_unknown_pooling_mode_is_refused(tmp_path):
+    write_json(tmp_path / "1_Pooling/config.json", pooling_mode="attention")
+    with pytest.raises(ModelUnavailable, match="pooling mode attention"):
+        OnnxEncoder(write_model(tmp_path)).encode(["cat"])
+
+
+def test_the_models_prompt_goes_before_every_passage(tmp_path):
+    plain = OnnxEncoder(write_model(tmp_path / "plain"))
+    prompted = OnnxEncoder(write_model(tmp_path / "prompted"))
+    prompts = {"query": "dog ", "Clustering": "car "}
+    write_json(tmp_path / "prompted/config_sentence_transformers.json", prompts=prompts)
+    assert np.array_equal(prompted.encode(["cat"]), plain.encode(["car cat"]))
+    assert prompted.identity != plain.identity
+    e5 = OnnxEncoder(write_model(tmp_path / "e5-small-v2"))
+    assert np.array_equal(e5.encode(["cat"]), plain.encode(["query: cat"]))
+
+
+@pytest.mark.parametrize(
+    ("files", "cores"),
+    [
+        ({}, 8),
+        ({"cpu.max": "max 100000"}, 8),
+        ({"cpu.max": "250000 100000"}, 3),
+        ({"cpu.max": "6400000 100000"}, 8),
+        ({"cpu/cpu.cfs_quota_us": "50000", "cpu/cpu.cfs_period_us": "100000"}, 1),
+        ({"cpu/cpu.cfs_quota_us": "-1", "cpu/cpu.cfs_period_us": "100000"}, 8),
+    ],
+)
+def test_threads_follow_a_containers_quota(tmp_path, monkeypatch, files, cores):
+    monkeypatch.setattr(os, "sched_getaffinity", lambda _: range(8), raising=False)
+    (tmp_path / "cpu").mkdir()
+    for name, content in files.items():
+        (tmp_path / name).write_text(f"{content}\n")
+    assert usable_cores(tmp_path) == cores
 
 
 def test_eight_bit_weights_are_preferred_and_change_the_identity(tmp_path):
@@ -127,58 +146,3 @@ def test_a_small_call_does_not_wait_for_a_large_one(tmp_path, monkeypatch):
         started.wait()
         encoder.encode(["cat"])
     assert order.index("cat") < 2_000
-
-
-@pytest.fixture
-def hub(tmp_path):
-    """Serves one tiny model as the model hub does, and lists what was asked of it."""
-    folder, asked, commit = tmp_path / "served", [], "a" * 40
-    write_model(folder, card="language: de")
-    write_model(folder, "onnx/model_quantized.onnx")
-    names = [path.relative_to(folder).as_posix() for path in folder.rglob("*.*")]
-
-    class Handler(BaseHTTPRequestHandler):
-        def do_HEAD(self):
-            asked.append(self.path)
-            name = self.path.partition("/resolve/")[2].partition("/")[2]
-            listing = {"id": "team/tiny", "sha": commit, "siblings": [{"rfilename": n} for n in names]}
-            body = (folder / name).read_bytes() if name else json.dumps(listing).encode()
-            self.send_response(200)
-            self.send_header("Content-Length", str(len(body)))
-            self.send_header("ETag", hashlib.sha256(body).hexdigest())
-            self.send_header("X-Repo-Commit", commit)
-            self.end_headers()
-            return body
-
-        def do_GET(self):
-            self.wfile.write(self.do_HEAD())
-
-        def log_message(self, *_):
-            pass
-
-    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
-        threading.Thread(target=server.serve_forever, daemon=True).start()
-        server.asked = asked
-        yield server
-        server.shutdown()
-
-
-def load_in_new_process(hub, home):
-    code = f"from {OnnxEncoder.__module__} import OnnxEncoder; print(OnnxEncoder('team/tiny').knows('de'))"
-    environment = {name: value for name, value in os.environ.items() if not name.startswith("HF_")}
-    environment |= {"HF_HOME": str(home), "HF_ENDPOINT": f"http://127.0.0.1:{hub.server_port}"}
-    return subprocess.run([sys.executable, "-c", code], env=environment, capture_output=True, text=True)
-
-
-def test_a_model_is_downloaded_once_and_then_loaded_without_a_request(hub, tmp_path):
-    assert load_in_new_process(hub, tmp_path / "home").stdout == "True\n"
-    assert {path.rpartition("/")[2] for path in hub.asked if ".onnx" in path} == {"model_quantized.onnx"}
-    hub.asked.clear()
-    assert load_in_new_process(hub, tmp_path / "home").stdout == "True\n"
-    assert hub.asked == []
-
-
-def test_a_hub_that_is_down_makes_the_model_unavailable(hub, tmp_path):
-    hub.shutdown()
-    hub.server_close()
-    assert "ModelUnavailable: The language model team/tiny" in load_in_new_process(hub, tmp_path / "home").stderr

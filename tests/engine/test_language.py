@@ -148,3 +148,21 @@ def test_each_document_has_its_own_languages_stop_words():
     corpus = analyse([Document(text=text) for text in texts], Parameters())
     assert corpus.is_stop[[corpus.term_ids[word] for word in ("der", "einen", "the")]].all()
     assert not corpus.is_stop[corpus.term_ids["war"]]
+
+
+@pytest.mark.parametrize(
+    "text", ["Los Angeles,", "Saboteurs Blow", "SharePoint WSS", "Para Flexible and modular"]
+)
+def test_a_few_english_words_are_not_taken_for_another_language(text):
+    assert detect_languages([*ENGLISH, text]) == ["en"] * 7
+    assert {detect_language(text), *detect_languages([text])} <= {"en", None}
+
+
+def test_short_texts_in_plain_letters_show_their_language_together():
+    texts = [
+        "Fahrrad Kette wechseln",
+        "Bremsen richtig einstellen",
+        "Werkzeug kaufen",
+        "Reifen flicken lassen",
+    ]
+    assert detect_languages(texts) == ["de"] * 4

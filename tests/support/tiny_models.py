@@ -1,4 +1,4 @@
-"""Sentence encoders small enough to write in a test: a lookup table in ONNX, and transformers in safetensors."""
+"""Encoders small enough to write in a test: a lookup table in ONNX, and transformers in safetensors."""
 
 import json
 
@@ -49,7 +49,13 @@ def write_transformer(folder, kind, width=64):
         *attention, attention_norm = "attn.q", "attn.k", "attn.v", "attn.o", "LayerNorm"
     else:
         add("embeddings.token_type_embeddings", 2, width, 1)
-        *attention, attention_norm = "self.query", "self.key", "self.value", "output.dense", "output.LayerNorm"
+        *attention, attention_norm = (
+            "self.query",
+            "self.key",
+            "self.value",
+            "output.dense",
+            "output.LayerNorm",
+        )
     for layer in ("encoder.layer.0", "encoder.layer.1"):
         for name in attention:
             linear(f"{layer}.attention.{name}", width, width)

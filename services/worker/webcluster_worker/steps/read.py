@@ -47,6 +47,7 @@ class _Reading:
         self._unsaved_positions: list[int] = []
         self._saved_at = time.monotonic()
         self._ahead = EncodingAhead(work.options, work.encoder)
+        self._encodes = uses_encoder(work.options) and not work.job.dimensions  # of the caller's own vectors
 
     def run(self) -> bool:
         unready = self._lease.read(
@@ -61,7 +62,7 @@ class _Reading:
             del self._waiting_for[key]
         at_hand = [document.position for document in unready if document.page_key not in self._waiting_for]
         # A small job's text is encoded when it is clustered, which saves a round of SQL.
-        if not (self._is_piece and uses_encoder(self._work.options)):
+        if not (self._is_piece and self._encodes):
             self._unsaved_positions, at_hand = at_hand, []
         if self._waiting_for and not self._fetch({urls[key]: key for key in self._waiting_for}):
             return False
@@ -136,7 +137,8 @@ class _Reading:
         return True
 
     def _encode_ahead(self, arrived: Sequence[Document]) -> None:
-        self._ahead.add(arrived)
+        if self._encodes:
+            self._ahead.add(arrived)
 
     def _save(self) -> None:
         def save(connection: Connection, job: Record) -> None:

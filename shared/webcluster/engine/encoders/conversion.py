@@ -158,7 +158,7 @@ class _Transformer:
     def _weights(self, name: str) -> Floats:
         return np.asarray(self._tensors.get_tensor(self._prefix + name), np.float32)
 
-    def _constant(self, values: NDArray[Any]) -> str:
+    def _constant(self, values: Any) -> str:
         self._constants.append(numpy_helper.from_array(values, next(self._names)))
         return str(self._constants[-1].name)
 

@@ -56,10 +56,11 @@ def _term_weights(corpus: Corpus) -> Floats:
 def _keywords(corpus: Corpus, row: int, weights: Floats) -> Integers:
     """The terms with the highest tf-idf in the whole of the row's text, the highest first."""
     span = slice(*corpus.counts.indptr[row : row + 2])
-    terms: Integers = corpus.counts.indices[span]
+    terms = corpus.counts.indices[span]
     scores = corpus.counts.data[span] * weights[terms]
     best = np.argsort(-scores, kind="stable")[:_KEYWORDS]
-    return terms[best[scores[best] > 0]]
+    keywords: Integers = terms[best[scores[best] > 0]]
+    return keywords
 
 
 def _opening_misses(corpus: Corpus, row: int, keywords: Integers) -> bool:

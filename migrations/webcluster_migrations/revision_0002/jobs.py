@@ -11,6 +11,34 @@ def upgrade() -> None:
         sa.Column("site", sa.JSON()),
         sa.Column("input", sa.JSON()),
         sa.Column("dimensions", sa.Integer()),
+        sa.Column("copied_from", sa.Text()),
+        sa.Column("unindexed_from", sa.Integer()),
+        sa.Column("lost_hits", sa.Boolean()),
+        sa.Column("supplied_at", sa.Double()),
     ):
         op.add_column("jobs", column)
-    op.create_index("jobs_by_parent", "jobs", ["parent_id"])
+    op.drop_column("jobs", "searchable")
+    op.execute("UPDATE jobs SET copied_from = parent_id WHERE kind IN ('gather', 'retry')")
+    op.execute(
+        "UPDATE jobs SET unindexed_from = 0 WHERE status = 'succeeded' AND total > 0 AND NOT transient"
+    )
+    for name, column_name, indexed in (
+        ("jobs_by_source", "copied_from", "copied_from"),
+        ("jobs_to_index", "unindexed_from", "owner"),
+    ):
+        is_set = sa.text(f"{column_name} IS NOT NULL")
+        op.create_index(name, "jobs", [indexed], sqlite_where=is_set, postgresql_where=is_set)
+    _date_documents()
+
+
+def _date_documents() -> None:
+    """A copy's documents are as old as the earliest of the jobs that they came through."""
+    supplied: dict[str, float] = {}
+    oldest_first = sa.text("SELECT id, copied_from, created_at FROM jobs ORDER BY created_at")
+    for job in op.get_bind().execute(oldest_first).all():
+        supplied[job.id] = supplied.get(job.copied_from, job.created_at)
+    if supplied:
+        op.get_bind().execute(
+            sa.text("UPDATE jobs SET supplied_at = :at WHERE id = :id"),
+            [{"id": job_id, "at": at} for job_id, at in supplied.items()],
+        )

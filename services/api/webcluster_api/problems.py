@@ -9,12 +9,13 @@ from typing import Any, get_args
 from flask import Flask, Response, request
 from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
+from sqlalchemy.exc import OperationalError
 from werkzeug.exceptions import HTTPException
 
 from webcluster.cleaning import storable
 from webcluster.inputs.entries import AmbiguousInput, InputError, TooManyDocuments
 from webcluster.parameters import MethodError
-from webcluster.store.database import UNAVAILABLE
+from webcluster.store.database import UNAVAILABLE, is_disk_full
 
 PROBLEM_JSON = "application/problem+json"
 _ERRORS_NAMED = 5
@@ -59,6 +60,10 @@ def as_refusal(error: Exception) -> Refusal:
             return too_large(request.max_content_length or 0)
         headers = {name: value for name, value in error.get_headers() if name != "Content-Type"}
         return Refusal(error.code, error.description or error.name, headers)
+    if isinstance(error, OperationalError) and is_disk_full(error.orig):
+        return Refusal(
+            503, "The database's disk is full. Delete jobs, or make room on it.", {"Retry-After": "30"}
+        )
     if isinstance(error, UNAVAILABLE):
         log.warning("the database is unavailable (%s)", type(error).__name__)
         return Refusal(503, "The database is unavailable. Try again shortly.", {"Retry-After": "2"})

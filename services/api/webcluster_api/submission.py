@@ -4,6 +4,7 @@ import hashlib
 import logging
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from functools import partial
 
 from flask import request
 from sqlalchemy import Connection
@@ -23,7 +24,7 @@ from webcluster_api.problems import Refusal
 from webcluster_api.state import service
 
 Answer = tuple[Job, int, dict[str, str]]
-Fill = Callable[[Connection], None]
+Fill = Callable[[Connection], object]
 
 log = logging.getLogger(__name__)
 
@@ -31,8 +32,8 @@ log = logging.getLogger(__name__)
 def with_entries(job: NewJob, entries: Sequence[Entry], usual_fetch: FetchPolicy = "missing") -> Fill:
     """`usual_fetch` is the source's own policy, which applies unless the request names one."""
     fetch = job.options.fetch if "fetch" in job.options.model_fields_set else usual_fetch
-    rows = documents.rows_for(job.id, job.owner, entries, fetch)
-    return lambda connection: documents.add(connection, rows)
+    new = documents.rows_for(job.id, job.owner, entries, fetch)
+    return partial(documents.add, new=new)
 
 
 def accept(job: NewJob, fill: Fill, idempotency_key: str | None = None) -> str:
@@ -48,6 +49,7 @@ def accept(job: NewJob, fill: Fill, idempotency_key: str | None = None) -> str:
             if earlier := _earlier_job(connection, idempotency):
                 return earlier
             _refuse_if_backed_up(connection)
+            _hold_sources(connection, job)
             jobs.create(connection, job, idempotency)
             fill(connection)
             tasks.add(connection, job.id, job.owner, "start", lane)
@@ -83,7 +85,7 @@ def awaited(job_id: str, wait: float) -> Job:
 
 def own_job(connection: Connection, job_id: str, lock: bool = False) -> Record:
     job = (jobs.lock if lock else jobs.find)(connection, job_id)
-    if job is None or job.owner != owner():
+    if job is None or job.owner != owner() or jobs.has_expired(job):
         raise no_such_job()
     return job
 
@@ -105,6 +107,14 @@ def _view(job_id: str) -> Job:
     if job is None:
         raise no_such_job()
     return job
+
+
+def _hold_sources(connection: Connection, job: NewJob) -> None:
+    """Locks the jobs that this one builds on. Once committed, it keeps its clusters from expiry."""
+    if job.assign_to and job.assign_to != job.parent_id:
+        jobs.lock(connection, job.assign_to)
+    if job.parent_id:
+        own_job(connection, job.parent_id, lock=True)
 
 
 def _refuse_if_backed_up(connection: Connection) -> None:

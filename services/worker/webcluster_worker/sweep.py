@@ -9,7 +9,7 @@ from collections.abc import Callable
 
 from webcluster.logs import about_job
 from webcluster.settings import Settings
-from webcluster.store import deliveries, erasure, tasks
+from webcluster.store import deliveries, tasks, upkeep
 from webcluster.store.database import UNAVAILABLE, Database
 from webcluster_worker.crew import Crew
 
@@ -36,7 +36,7 @@ class Sweep:
         self._renew_leases()
         # A thread for each duty, since any of them may wait long for a lock.
         self._renewer = self._repeat(self._renew_leases, self._renewal_seconds)
-        for duty in (self._keep_work_moving, self._recover_lapsed, self._erase_expired):
+        for duty in (self._keep_work_moving, self._recover_lapsed, self._keep_store):
             self._repeat(duty, _SECONDS_BETWEEN_ROUNDS)
         if not self._database.is_sqlite:
             self._repeat(self._free_locks, self._renewal_seconds)
@@ -115,13 +115,5 @@ class Sweep:
             if ended := tasks.end_silent_transactions(connection, self._settings.lease_seconds):
                 log.warning("ended %d transactions whose process had gone silent", ended)
 
-    def _erase_expired(self) -> None:
-        while not self._stopped.is_set():
-            with self._database.read() as connection:
-                expired = erasure.expired(connection, self._settings.retention)
-            if not expired:
-                return
-            erasure.erase(self._database, expired, keep_owed_webhooks=True)
-            for job_id in expired:
-                with about_job(job_id):
-                    log.info("expired and erased")
+    def _keep_store(self) -> None:
+        upkeep.run(self._database, self._settings.retention)

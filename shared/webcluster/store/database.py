@@ -1,10 +1,12 @@
 """Connections and transactions, on SQLite or PostgreSQL."""
 
 import hashlib
+import logging
 import sqlite3
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext
+from pathlib import Path
 from typing import Any, TypeVar
 
 from sqlalchemy import URL, Connection, Row, Table, create_engine, event, func, make_url, select
@@ -13,6 +15,7 @@ from sqlalchemy.exc import ArgumentError, InterfaceError, OperationalError
 from sqlalchemy.exc import TimeoutError as PoolTimeout
 
 from webcluster.settings import Settings, SettingsError
+from webcluster.store.sqlite_file import SqliteFile
 
 T = TypeVar("T")
 Record = Row[*tuple[Any, ...]]
@@ -25,6 +28,10 @@ BATCH = 2000
 APPLICATION_NAME = "webcluster"  # how PostgreSQL lists our sessions
 
 _ENDED_CHANNEL = "webcluster_job_ended"
+_SQLITE_DISK_FULL = (sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR_WRITE, sqlite3.SQLITE_IOERR_SHMSIZE)
+_POSTGRES_DISK_FULL = "53100"
+
+log = logging.getLogger(__name__)
 
 
 class Database:
@@ -37,7 +44,8 @@ class Database:
             pool_size=10,
             max_overflow=10,
             pool_use_lifo=True,
-            connect_args={"timeout": 60, "isolation_level": None} if self.is_sqlite else _POSTGRES_OPTIONS,
+            pool_pre_ping=not self.is_sqlite,
+            connect_args=_SQLITE_OPTIONS if self.is_sqlite else _postgres_options(url),
         )
         self._reader = (
             self.engine if self.is_sqlite else self.engine.execution_options(isolation_level="AUTOCOMMIT")
@@ -45,7 +53,9 @@ class Database:
         # SQLite has one writer. Its own way of waiting is to sleep and try again; a lock hands over at once.
         self._writer: AbstractContextManager[Any] = threading.Lock() if self.is_sqlite else nullcontext()
         self.on_job_ended: list[Callable[[str], None]] = []
-        event.listen(self.engine, "connect", _configure_sqlite if self.is_sqlite else _configure_postgres)
+        self.file = SqliteFile(Path(url.database or ""), self._writer) if self.is_sqlite else None
+        if self.is_sqlite:
+            event.listen(self.engine, "connect", _configure_sqlite)
 
     def read(self) -> Connection:
         """A connection on which each statement sees what is committed."""
@@ -64,7 +74,7 @@ class Database:
     @contextmanager
     def write(self) -> Iterator[Connection]:
         """A transaction. Take a job's row lock before touching its tasks, or two of them may deadlock."""
-        with self._writer, self.engine.begin() as connection:
+        with self._noticing_full_disk(), self._writer, self.engine.begin() as connection:
             if self.is_sqlite:
                 connection.exec_driver_sql("BEGIN IMMEDIATE")
             ended = connection.info["ended"] = []
@@ -86,12 +96,29 @@ class Database:
 
     def scrub(self) -> None:
         """Drops the copies of erased rows that SQLite's write-ahead log still holds."""
-        if self.is_sqlite:
-            with self._writer, self.read() as connection:
-                connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)")
+        if self.file:
+            self.file.empty_log()
 
     def close(self) -> None:
         self.engine.dispose()
+
+    @contextmanager
+    def _noticing_full_disk(self) -> Iterator[None]:
+        try:
+            yield
+        except OperationalError as error:
+            if is_disk_full(error.orig):
+                holder = self.file.path if self.file else "PostgreSQL's data"
+                log.error("the disk that holds %s is full: delete jobs, or make room on it", holder)
+                self.scrub()  # the log's room may be enough for a smaller write
+            raise
+
+
+def is_disk_full(error: BaseException | None) -> bool:
+    """Takes the driver's error. SQLite reports a quota or a limit on file size as a failed write."""
+    if isinstance(error, sqlite3.Error):
+        return error.sqlite_errorcode in _SQLITE_DISK_FULL
+    return getattr(error, "sqlstate", None) == _POSTGRES_DISK_FULL
 
 
 def announce_end(connection: Connection, job_id: str) -> None:
@@ -115,14 +142,26 @@ def digest(*parts: str) -> bytes:
     return hashlib.blake2b("\0".join(parts).encode(), digest_size=16).digest()
 
 
+_SQLITE_OPTIONS = {"timeout": 60, "isolation_level": None}
 _POSTGRES_OPTIONS = {
     "application_name": APPLICATION_NAME,
+    "client_encoding": "utf8",
+    # A plan kept from when a table was small reads all of it, and a transaction pooler loses it anyway.
+    "prepare_threshold": None,
+}
+_POSTGRES_DEFAULTS = {
     # Without these, a server that vanishes leaves its clients waiting for as long as TCP does.
     "connect_timeout": 3,
     "keepalives_idle": 10,
     "keepalives_interval": 5,
     "keepalives_count": 3,
 }
+
+
+def _postgres_options(url: URL) -> dict[str, Any]:
+    return {
+        name: value for name, value in _POSTGRES_DEFAULTS.items() if name not in url.query
+    } | _POSTGRES_OPTIONS
 
 
 def _database_url(settings: Settings) -> URL:
@@ -148,10 +187,3 @@ def _database_url(settings: Settings) -> URL:
 def _configure_sqlite(connection: sqlite3.Connection, _: object) -> None:
     for pragma in ("journal_mode = WAL", "foreign_keys = ON", "secure_delete = ON"):
         connection.execute(f"PRAGMA {pragma}")
-
-
-def _configure_postgres(connection: Any, _: object) -> None:
-    # Every job is new to the planner's statistics, which take it for a row or two. The plans that suit
-    # that, and those cached while a table was small, cost the square of a large job's size.
-    connection.execute("SET enable_nestloop = off; SET enable_seqscan = off; SET jit = off")
-    connection.commit()

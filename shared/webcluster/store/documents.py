@@ -9,28 +9,30 @@ from sqlalchemy import (
     ColumnElement,
     Connection,
     Select,
+    Text,
+    TypeDecorator,
     bindparam,
     func,
     insert,
     literal,
     null,
     select,
+    type_coerce,
     update,
 )
 
-from webcluster.cleaning import plain_text, storable
 from webcluster.inputs.entries import Entry
-from webcluster.limits import MAX_TEXT_LENGTH, MAX_TITLE_LENGTH, MAX_URL_LENGTH
+from webcluster.limits import MAX_TEXT_LENGTH
 from webcluster.schemas import FetchPolicy
-from webcluster.store import jobs
-from webcluster.store.database import BATCH, Record, batches, digest
-from webcluster.store.given_vectors import dimensions_of, packed_vectors
+from webcluster.store import jobs, texts
+from webcluster.store.bulk import insert_rows
+from webcluster.store.database import BATCH, Record, batches
+from webcluster.store.given_vectors import dimensions_of
+from webcluster.store.supplied import NewDocuments
+from webcluster.store.supplied import page_key as page_key
+from webcluster.store.supplied import rows_for as rows_for
 from webcluster.store.tables.documents import documents, pages
 from webcluster.store.tables.results import assignments
-from webcluster.urls import with_scheme, without_credentials
-
-# Markup shrinks when it is cleaned, so more is cleaned than will be kept; but not without bound.
-_MARKUP_ALLOWANCE = 25
 
 
 def _of_page(column: ColumnElement[Any], *conditions: ColumnElement[bool]) -> ColumnElement[Any]:
@@ -39,24 +41,34 @@ def _of_page(column: ColumnElement[Any], *conditions: ColumnElement[bool]) -> Co
     return select(column).where(*own, *conditions).correlate(documents).scalar_subquery()
 
 
+class _JsonText(TypeDecorator[Any]):
+    impl = Text
+    cache_ok = True
+
+    def process_result_value(self, value: str | None, dialect: object) -> Any:
+        return value and json.loads(value)
+
+
 _was_read = pages.c.reason.is_(None)
-TEXT = func.coalesce(_of_page(pages.c.text, _was_read), documents.c.text)
+TEXT_KEY = func.coalesce(_of_page(pages.c.text_key), documents.c.text_key)
+TEXT = func.coalesce(texts.text_at(TEXT_KEY), "")
+FETCHED_AT = _of_page(pages.c.fetched_at, _was_read)
 # People are shown the title that they supplied; the engine reads the page's own.
 SHOWN_TITLE = func.coalesce(func.nullif(documents.c.title, ""), _of_page(pages.c.title), "")
 _READ_TITLE = func.coalesce(func.nullif(_of_page(pages.c.title), ""), documents.c.title)
-CELLS = documents.c.cells
+CELLS = type_coerce(texts.text_at(documents.c.cells_key), _JsonText)
 REASON = func.coalesce(documents.c.problem, _of_page(pages.c.reason))
 # A supplied snippet stands in for a page that could not be read; a title alone does not.
 READABLE = (
-    (documents.c.text != "")
+    documents.c.text_key.is_not(None)
     | (documents.c.page_key.is_(None) & documents.c.problem.is_(None))
-    | _of_page(pages.c.fetched_at, _was_read).is_not(None)
+    | FETCHED_AT.is_not(None)
 )
 
 _OF_JOB = documents.c.job_id == bindparam("job")
-_IN_RANGE = _OF_JOB & documents.c.position.between(bindparam("first"), bindparam("last"))
+IN_RANGE = _OF_JOB & documents.c.position.between(bindparam("first"), bindparam("last"))
 # With their range too, because PostgreSQL before 17 may not look a list up in the index.
-_LISTED = _IN_RANGE & documents.c.position.in_(bindparam("positions", expanding=True))
+_LISTED = IN_RANGE & documents.c.position.in_(bindparam("positions", expanding=True))
 _CONTENT = select(
     *documents.c["position", "url"],
     _READ_TITLE.label("title"),
@@ -64,74 +76,23 @@ _CONTENT = select(
     READABLE.label("readable"),
     REASON.label("reason"),
 ).order_by(documents.c.position)
-_CONTENT_OF_RANGE, _CONTENT_OF_LISTED = _CONTENT.where(_IN_RANGE), _CONTENT.where(_LISTED)
+_CONTENT_OF_RANGE, _CONTENT_OF_LISTED = _CONTENT.where(IN_RANGE), _CONTENT.where(_LISTED)
 _VECTORS = select(*documents.c["position", "vector"]).where(_LISTED, documents.c.vector.is_not(None))
 _UNREADY = (
     select(*documents.c["position", "url", "page_key"])
     .where(_OF_JOB, ~documents.c.ready)
     .order_by(documents.c.position)
 )
-_MARK_READY = update(documents).where(_IN_RANGE, ~documents.c.ready).values(ready=True)
+_MARK_READY = update(documents).where(IN_RANGE, ~documents.c.ready).values(ready=True)
 
 
-def rows_for(
-    job_id: str, owner: str, entries: Sequence[Entry], fetch: FetchPolicy, first: int = 0
-) -> list[dict[str, Any]]:
-    """Cleans and checks what was supplied. Call it before the transaction, which should be short."""
-    return [
-        {"job_id": job_id, "position": position, "vector": vector, **_row(owner, entry, fetch)}
-        for position, (entry, vector) in enumerate(zip(entries, packed_vectors(entries), strict=True), first)
-    ]
-
-
-def page_key(owner: str, url: str) -> bytes:
-    return digest(owner, with_scheme(url).partition("#")[0])
-
-
-def _row(owner: str, entry: Entry, fetch: FetchPolicy) -> dict[str, Any]:
-    title = " ".join(_clean(entry.title, MAX_TITLE_LENGTH).split())
-    text = _clean(f"{entry.snippet}\n{entry.text}", MAX_TEXT_LENGTH)
-    url = storable(entry.url or "").strip() or None
-    problem = entry.problem and storable(entry.problem)
-    if url and len(url) > MAX_URL_LENGTH:
-        url, problem = url[:MAX_URL_LENGTH], f"The URL is longer than {MAX_URL_LENGTH:,} characters."
-    wanted = url and not problem and (fetch == "always" or (fetch == "missing" and not text))
-    if not (wanted or problem or title or text):
-        problem = 'It has no text, and fetch is "never".' if url else "It has neither text nor a URL."
-    return {
-        "given_id": None if entry.id is None else json.dumps(_clean_id(entry.id)),
-        "url": url,
-        "page_key": page_key(owner, url) if url and wanted else None,
-        "ready": False,
-        "problem": problem,
-        "title": title,
-        "text": text,
-        "cells": entry.cells and [_clean_cell(cell, entry.url) for cell in entry.cells],
-    }
-
-
-def _clean(text: str, length: int) -> str:
-    return plain_text(text[: length * _MARKUP_ALLOWANCE])[:length]
-
-
-def _clean_id(given: str | int) -> str | int:
-    return storable(given) if isinstance(given, str) else given
-
-
-def _clean_cell(cell: Any, url: str | None) -> Any:
-    """Numbers and the like keep their type, for the export."""
-    if isinstance(cell, dict):
-        return {name: _clean_cell(part, url) for name, part in cell.items()}
-    if not isinstance(cell, str):
-        return cell
-    return storable(cell.replace(url, without_credentials(url)) if url and "@" in url else cell)
-
-
-def add(connection: Connection, rows: Sequence[dict[str, Any]]) -> None:
-    for batch in batches(rows):
-        connection.execute(insert(documents), batch)
-    if vector := next((row["vector"] for row in rows if row["vector"]), None):
-        jobs.change(connection, rows[0]["job_id"], dimensions=dimensions_of(vector))
+def add(connection: Connection, new: NewDocuments) -> int:
+    """Returns how many."""
+    texts.hold(connection, new.texts)
+    insert_rows(connection, documents, new.rows)
+    if vector := next((row["vector"] for row in new.rows if row["vector"]), None):
+        jobs.change(connection, new.rows[0]["job_id"], dimensions=dimensions_of(vector))
+    return len(new.rows)
 
 
 def append(connection: Connection, job: Record, entries: Sequence[Entry], fetch: FetchPolicy) -> range:
@@ -158,17 +119,12 @@ def copy_for_gather(
 ) -> None:
     """The chosen clusters' documents, numbered from 0, with every fetch's outcome so that none repeats."""
     chosen = assignments.c.cluster.in_(cluster_ids)
-    source = (
-        select(documents)
-        .join(
-            assignments,
-            (assignments.c.job_id == parent_id) & (assignments.c.position == documents.c.position),
-        )
-        .where(
-            documents.c.job_id == parent_id,
-            chosen | assignments.c.cluster.is_(None) if unclustered else chosen,
-        )
+    # Not a join: PostgreSQL takes a job that its statistics don't know for a row or two, and would plan a
+    # join of two such jobs as a loop over all pairs.
+    is_chosen = select(chosen | assignments.c.cluster.is_(None) if unclustered else chosen).where(
+        assignments.c.job_id == parent_id, assignments.c.position == documents.c.position
     )
+    source = select(documents).where(documents.c.job_id == parent_id, is_chosen.scalar_subquery())
     _copy(
         connection,
         parent_id,
@@ -181,7 +137,8 @@ def copy_for_gather(
         connection,
         parent_id,
         job_id,
-        pages.c.key.in_(select(documents.c.page_key).where(documents.c.job_id == job_id)),
+        # IS TRUE keeps this from becoming such a join.
+        pages.c.key.in_(select(documents.c.page_key).where(documents.c.job_id == job_id)).is_(True),
     )
 
 
@@ -207,11 +164,11 @@ def _copy(
 
 def _copy_pages(connection: Connection, parent_id: str, job_id: str, wanted: Any) -> None:
     copies = select(
-        literal(job_id), pages.c.key, *pages.c["fetched_at", "validator", "reason", "title", "text"]
+        literal(job_id), pages.c.key, *pages.c["fetched_at", "validator", "reason", "title", "text_key"]
     )
     connection.execute(
         insert(pages).from_select(
-            ["job_id", "key", "fetched_at", "validator", "reason", "title", "text"],
+            ["job_id", "key", "fetched_at", "validator", "reason", "title", "text_key"],
             copies.where(pages.c.job_id == parent_id, wanted),
         )
     )
@@ -244,6 +201,14 @@ def content(connection: Connection, job_id: str, total: int, characters: int) ->
     for first in range(0, total, BATCH):
         bounds = {"job": job_id, "characters": characters, "first": first, "last": first + BATCH - 1}
         yield from connection.execute(_CONTENT_OF_RANGE, bounds).all()
+
+
+def select_at(
+    connection: Connection, job_id: str, positions: Sequence[int], columns: Sequence[ColumnElement[Any]]
+) -> Iterator[Record]:
+    statement = select(documents.c.position, *columns).where(_LISTED)
+    for listed in _listed(job_id, positions):
+        yield from connection.execute(statement, listed).all()
 
 
 def content_of(connection: Connection, job_id: str, positions: Sequence[int]) -> list[Record]:

@@ -3,11 +3,12 @@
 from datetime import UTC, datetime
 from typing import Any
 
-from sqlalchemy import Connection, bindparam, func, select
+from sqlalchemy import ColumnElement, Connection, bindparam, func, select
 
 from webcluster.schemas import Job, JobPage, JobSummary, Site, Status
 from webcluster.store import deliveries, result_views, reuse
 from webcluster.store.database import Record
+from webcluster.store.jobs import EXPIRED, expiry_times, has_expired
 from webcluster.store.tables.jobs import jobs
 from webcluster.store.tables.results import results
 
@@ -21,7 +22,7 @@ _WITH_REPORT = (
 
 def view(connection: Connection, owner: str, job_id: str) -> Job | None:
     job = connection.execute(_WITH_REPORT, {"job": job_id, "owner": owner}).first()
-    if job is None:
+    if job is None or has_expired(job):
         return None
     details = result_views.details(connection, job, job.report)
     if job.input:
@@ -35,6 +36,19 @@ def view(connection: Connection, owner: str, job_id: str) -> Job | None:
 
 def page(connection: Connection, owner: str, status: Status | None, offset: int, limit: int) -> JobPage:
     wanted = [jobs.c.owner == owner, ~jobs.c.transient, *([jobs.c.status == status] if status else [])]
+    return _page(connection, wanted, offset, limit)
+
+
+def descendants(connection: Connection, job_id: str, offset: int, limit: int) -> JobPage:
+    """The jobs that hold copies of this one's documents, at any depth."""
+    found = select(jobs.c.id).where(jobs.c.copied_from == job_id).cte(recursive=True)
+    copies = jobs.alias()
+    found = found.union_all(select(copies.c.id).where(copies.c.copied_from == found.c.id))
+    return _page(connection, [jobs.c.id.in_(select(found.c.id))], offset, limit)
+
+
+def _page(connection: Connection, conditions: list[ColumnElement[bool]], offset: int, limit: int) -> JobPage:
+    wanted = [*conditions, ~EXPIRED.params(expiry_times(retention=None))]
     newest_first = select(jobs).where(*wanted).order_by(jobs.c.created_at.desc(), jobs.c.id)
     listed = connection.execute(newest_first.offset(offset).limit(limit)).all()
     topics = result_views.topics(connection, [job.id for job in listed])

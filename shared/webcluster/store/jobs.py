@@ -16,14 +16,22 @@ from webcluster.schemas import (
     Status,
     given_options,
 )
-from webcluster.store import counters, deliveries
-from webcluster.store.database import Record, announce_end
+from webcluster.store import counters, deliveries, erased_hits
+from webcluster.store.database import Record, announce_end, batches
 from webcluster.store.tables.jobs import jobs
 from webcluster.store.tables.queue import tasks
 
+ERASING = "erasing"  # the status of a job that is gone, though some of its rows are not yet
+# Past its own `ttl` or, lacking one, the retention. Never null. `expiry_times` gives the parameters.
+EXPIRED = (jobs.c.expires_at.is_not(None) & (jobs.c.expires_at <= bindparam("now"))) | (
+    jobs.c.expires_at.is_(None)
+    & jobs.c.finished_at.is_not(None)
+    & (jobs.c.finished_at <= bindparam("ended_before"))
+)
+
 _BY_ID = jobs.c.id == bindparam("job")
 # Built once: these run for every job and every poll, and building costs more than running.
-_SELECT = select(jobs).where(_BY_ID)
+_SELECT = select(jobs).where(_BY_ID, jobs.c.status != ERASING)
 _LOCK = _SELECT.with_for_update(key_share=True)
 _UPDATE = update(jobs).where(_BY_ID)
 _DROP_TASKS = delete(tasks).where(tasks.c.job_id == bindparam("job"))
@@ -61,6 +69,7 @@ def create(connection: Connection, job: NewJob, idempotency: Idempotency | None)
             "owner": job.owner,
             "kind": job.kind,
             "parent_id": job.parent_id,
+            "copied_from": None if job.kind == "assign" else job.parent_id,
             "assign_to": job.assign_to,
             "gathered": job.gathered,
             "transient": job.transient,
@@ -77,8 +86,8 @@ def create(connection: Connection, job: NewJob, idempotency: Idempotency | None)
             "stage": "queued",
             "done": 0,
             "total": job.total,
-            "searchable": False,
-            "created_at": time.time(),
+            "created_at": (now := time.time()),
+            "supplied_at": now,
         },
     )
 
@@ -98,6 +107,25 @@ def find_by_key(connection: Connection, owner: str, key: str) -> Record | None:
     ).first()
 
 
+def expiry_times(retention: int | None) -> dict[str, float]:
+    now = time.time()
+    return {"now": now, "ended_before": now - retention if retention else 0}
+
+
+def has_expired(job: Record) -> bool:
+    """Its owner sees it no more, though it is kept while an unfinished job needs its clusters."""
+    return job.expires_at is not None and job.expires_at <= time.time()
+
+
+def copies_of(connection: Connection, job_ids: Sequence[str]) -> list[str]:
+    """The gathers, retries and updates made from these jobs, or from erased ones that were."""
+    return [
+        job_id
+        for batch in batches(job_ids)
+        for job_id in connection.scalars(select(jobs.c.id).where(jobs.c.copied_from.in_(batch)))
+    ]
+
+
 def count_waiting(connection: Connection, owner: str) -> int:
     return connection.execute(_COUNT_WAITING, {"owner": owner}).scalar_one()
 
@@ -115,7 +143,9 @@ def change(connection: Connection, job_id: str, **values: Any) -> None:
 def inherit(connection: Connection, parent_id: str, job_id: str) -> None:
     """Copies what the parent's row says about its documents, for a job that took copies of them."""
     parent = connection.execute(_SELECT, {"job": parent_id}).one()
-    change(connection, job_id, dimensions=parent.dimensions, input=parent.input)
+    change(
+        connection, job_id, dimensions=parent.dimensions, input=parent.input, supplied_at=parent.supplied_at
+    )
 
 
 def end(
@@ -139,7 +169,10 @@ def end(
         error=error,
         finished_at=now,
         expires_at=ttl and now + ttl,
+        unindexed_from=0 if status == "succeeded" and job.total and not job.transient else None,
     )
+    if job.lost_hits:
+        erased_hits.forget_late(connection, job.id)
     connection.execute(_DROP_TASKS, {"job": job.id})
     if url := job.options.get("webhook_url"):
         deliveries.owe(connection, job, url, status, now)

@@ -7,6 +7,7 @@ from typing import Any
 
 from sqlalchemy import Connection, Table, bindparam, delete, insert, select, update
 
+from webcluster.store.bulk import insert_rows
 from webcluster.store.database import BATCH, Record, batches
 from webcluster.store.tables.results import assignments, clusters, removed_documents, results, vectors
 from webcluster.store.tree import UNCLUSTERED, Node, Tree
@@ -49,7 +50,7 @@ def save(connection: Connection, job_id: str, report: dict[str, Any], found: Fou
 def _insert(connection: Connection, table: Table, job_id: str, rows: Rows) -> None:
     remaining = iter(rows)
     while batch := [{"job_id": job_id, **row} for row in islice(remaining, BATCH)]:
-        connection.execute(insert(table), batch)
+        insert_rows(connection, table, batch)
 
 
 def _cluster_row(node: Node) -> dict[str, Any]:

@@ -9,23 +9,43 @@ from typing import Any
 
 from sqlalchemy import Connection, LargeBinary, Text, bindparam, func, select, update
 
+from webcluster.store import jobs, texts
+from webcluster.store.bulk import insert_rows
 from webcluster.store.database import Record, batches, upsert
 from webcluster.store.tables.documents import embeddings, pages
 
 _KEYS = bindparam("keys", expanding=True, type_=LargeBinary)
 _PAGE_KEYS = select(pages.c.key).where(pages.c.job_id == bindparam("job"))
+_LISTED_PAGE_KEYS = _PAGE_KEYS.where(pages.c.key.in_(_KEYS))
 _IS_FRESH = pages.c.key.in_(_KEYS) & (pages.c.fresh_until > bindparam("now"))
 _FRESH_PAGES = (
-    select(bindparam("job", type_=Text), *pages.c["key", "fetched_at", "validator", "title", "text"])
+    select(bindparam("job", type_=Text), *pages.c["key", "fetched_at", "validator", "title", "text_key"])
     .where(_IS_FRESH, pages.c.fetched_at > bindparam("oldest"))
     .order_by(pages.c.fetched_at.desc())
+    # Until the copy is committed, the original keeps the text from being erased.
+    .with_for_update(read=True, key_share=True, skip_locked=True)
 )
 _VECTORS = select(embeddings.c.key, embeddings.c.vector).where(embeddings.c.key.in_(_KEYS))
 
 
 def save_pages(connection: Connection, rows: Sequence[dict[str, Any]]) -> None:
-    for batch in batches(rows):
-        connection.execute(upsert(connection, pages).on_conflict_do_nothing(), batch)
+    """Rows of one job, each with its page's `text`."""
+    if not rows or (job := jobs.find(connection, rows[0]["job_id"])) is None:
+        return
+    held = {
+        key
+        for batch in batches([row["key"] for row in rows])
+        for key in connection.scalars(_LISTED_PAGE_KEYS, {"job": job.id, "keys": batch})
+    }
+    new = {row["key"]: row for row in rows if row["key"] not in held}
+    page_texts = texts.NewTexts(job.owner)
+    stored = [
+        {column.name: row.get(column.name) for column in pages.c}
+        | {"text_key": None if row.get("reason") else page_texts.key_of(row["text"])}
+        for row in new.values()
+    ]
+    texts.hold(connection, page_texts)
+    insert_rows(connection, pages, stored)
 
 
 def pages_held(connection: Connection, job_id: str) -> set[bytes]:
@@ -40,7 +60,7 @@ def copy_fresh_pages(
     now = time.time()
     copy = (
         upsert(connection, pages)
-        .from_select(["job_id", "key", "fetched_at", "validator", "title", "text"], _FRESH_PAGES)
+        .from_select(["job_id", "key", "fetched_at", "validator", "title", "text_key"], _FRESH_PAGES)
         .on_conflict_do_nothing()
         .returning(pages.c.key)
     )
@@ -62,7 +82,7 @@ def validators(connection: Connection, job_id: str, keys: Sequence[bytes]) -> di
 
 def stored_pages(connection: Connection, job_id: str, keys: Sequence[bytes]) -> dict[bytes, Record]:
     """Title, text and validator of those of the pages that the job has read."""
-    held = select(*pages.c["key", "title", "text", "validator"]).where(
+    held = select(*pages.c["key", "title", "validator"], texts.text_at(pages.c.text_key).label("text")).where(
         pages.c.job_id == job_id, pages.c.key.in_(_KEYS), pages.c.reason.is_(None)
     )
     return {page.key: page for batch in batches(keys) for page in connection.execute(held, {"keys": batch})}
@@ -85,6 +105,5 @@ def find_vectors(connection: Connection, keys: Sequence[bytes]) -> dict[bytes, b
 
 def save_vectors(connection: Connection, job_id: str, vectors: Mapping[bytes, bytes]) -> None:
     # Sorted, so that two jobs which save the same passages can't deadlock.
-    for batch in batches(sorted(vectors)):
-        rows = [{"key": key, "job_id": job_id, "vector": vectors[key]} for key in batch]
-        connection.execute(upsert(connection, embeddings).on_conflict_do_nothing(), rows)
+    rows = [{"key": key, "job_id": job_id, "vector": vectors[key]} for key in sorted(vectors)]
+    insert_rows(connection, embeddings, rows, "ON CONFLICT DO NOTHING")

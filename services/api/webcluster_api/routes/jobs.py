@@ -7,10 +7,10 @@ from flask import Blueprint
 from webcluster.schemas import BackendList, BackendName, Caller, Job, JobPage, JobRequest
 from webcluster.store import erasure, job_views, jobs
 from webcluster_api.access import owner
-from webcluster_api.routes.queries import JobPaging, SubmitHeaders, SubmitQuery, Wait
+from webcluster_api.routes.queries import Erase, JobPaging, Paging, SubmitHeaders, SubmitQuery, Wait
 from webcluster_api.sources import backend_kinds, submit
 from webcluster_api.state import service
-from webcluster_api.submission import Answer, awaited, own_job
+from webcluster_api.submission import Answer, awaited, own_job, reading
 from webcluster_api.validation import route
 
 blueprint = Blueprint("jobs", __name__)
@@ -32,7 +32,7 @@ def submit_job(query: SubmitQuery, headers: SubmitHeaders, json: JobRequest) -> 
 @route("Jobs", {200: JobPage})
 def list_jobs(query: JobPaging) -> JobPage:
     """List your jobs, newest first."""
-    with service().database.read() as connection:
+    with service().database.snapshot() as connection:
         return job_views.page(connection, owner(), query.status, query.offset, query.limit)
 
 
@@ -58,13 +58,21 @@ def cancel_job(job_id: str) -> Job:
 
 @blueprint.delete("/jobs/<job:job_id>")
 @route("Jobs", {204: None}, 404)
-def delete_job(job_id: str) -> tuple[str, int]:
+def delete_job(job_id: str, query: Erase) -> tuple[str, int]:
     """Erase a job with its text and vectors, stopping it first."""
     with service().database.read() as connection:
         own_job(connection, job_id)
-    erasure.erase(service().database, [job_id])
+    erasure.erase(service().database, [job_id], query.descendants)
     log.info("erased")
     return "", 204
+
+
+@blueprint.get("/jobs/<job:job_id>/descendants")
+@route("Jobs", {200: JobPage}, 404)
+def list_descendants(job_id: str, query: Paging) -> JobPage:
+    """List the gathers, retries and updates made from a job, which keep their own copies of its text."""
+    with reading(job_id) as (connection, _):
+        return job_views.descendants(connection, job_id, query.offset, query.limit)
 
 
 @blueprint.get("/backends")

@@ -35,6 +35,12 @@ class SubmitHeaders(BaseModel):
     )
 
 
+class Erase(Input):
+    descendants: bool = Field(
+        default=False, description="Also erase the gathers, retries and updates made from it, at any depth."
+    )
+
+
 class Paging(Input):
     offset: int = Field(default=0, ge=0, le=10**9)
     limit: int = Field(default=1000, ge=1, le=1000)

@@ -1,7 +1,7 @@
 """The tables. Times are seconds since the epoch.
 
-Every row that holds users' text or vectors belongs to exactly one job and cascades from it, so erasing a
-job needs no reference counts.
+Every row belongs to one job and cascades from it, but for texts and the search index's entries. Those are
+shared by an owner's jobs, so delete a job only through `erasure`.
 """
 
 from webcluster.store.tables import documents, jobs, queue, results

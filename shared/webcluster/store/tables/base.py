@@ -7,9 +7,11 @@ from sqlalchemy import (
     BigInteger,
     Column,
     ForeignKey,
+    Index,
     Integer,
     MetaData,
     Text,
+    text,
 )
 
 metadata = MetaData()
@@ -21,3 +23,9 @@ Serial = BigInteger().with_variant(Integer, "sqlite")
 
 def job_id_column(**options: Any) -> Column[str]:
     return Column("job_id", Text, ForeignKey("jobs.id", ondelete="CASCADE"), nullable=False, **options)
+
+
+def index_where_set(name: str, column: str, *others: str) -> Index:
+    """An index of only those rows in which `column` is not null."""
+    is_set = text(f"{column} IS NOT NULL")
+    return Index(name, *(others or [column]), sqlite_where=is_set, postgresql_where=is_set)

@@ -2,7 +2,14 @@
 
 from sqlalchemy import Boolean, Column, Double, Index, Integer, LargeBinary, Table, Text
 
-from webcluster.store.tables.base import Json, Serial, job_id_column, metadata
+from webcluster.store.tables.base import Serial, index_where_set, job_id_column, metadata
+
+texts = Table(
+    "texts",
+    metadata,
+    Column("key", LargeBinary, primary_key=True),  # a digest of the owner and the text
+    Column("text", Text, nullable=False),
+)
 
 documents = Table(
     "documents",
@@ -17,9 +24,13 @@ documents = Table(
     Column("ready", Boolean, nullable=False),  # nothing is left to do for it before clustering
     Column("problem", Text),
     Column("title", Text, nullable=False),
-    Column("cells", Json),
+    Column("text_key", LargeBinary),
+    Column("cells_key", LargeBinary),  # its row in an uploaded table, as JSON in `texts`
+    Column("hit_key", LargeBinary),  # the entry under which a stored search found it
     Column("vector", LargeBinary),  # the caller's own, as little-endian 32-bit floats
-    Column("text", Text, nullable=False),
+    index_where_set("documents_by_text", "text_key"),
+    index_where_set("documents_by_cells", "cells_key"),
+    index_where_set("documents_by_hit", "hit_key"),
 )
 
 pages = Table(
@@ -32,7 +43,8 @@ pages = Table(
     Column("validator", Text),  # its ETag and Last-Modified, in the fetcher's own form
     Column("reason", Text),  # why it was not read
     Column("title", Text, nullable=False),
-    Column("text", Text, nullable=False),
+    Column("text_key", LargeBinary),  # set if it was read
+    index_where_set("pages_by_text", "text_key"),
     Index("pages_by_freshness", "key", "fresh_until"),
 )
 
@@ -46,14 +58,25 @@ embeddings = Table(
     Index("embeddings_by_job", "job_id"),
 )
 
-# The words themselves are in `search_words`, which each database builds its own way; see fulltext.py.
+# The words themselves are in `search_words`, which each database builds its own way; see search_index.py.
 search_entries = Table(
     "search_entries",
     metadata,
     Column("id", Serial, primary_key=True),
-    job_id_column(),
-    Column("position", Integer, nullable=False),
-    Column("owner", Text, nullable=False),
-    Column("identity", LargeBinary, nullable=False),  # the same for one document in several jobs
-    Index("search_entries_by_job", "job_id", "position", unique=True),
+    Column("key", LargeBinary, nullable=False),  # a digest of the owner, the URL, the title and the text
+    Column("identity", LargeBinary, nullable=False),  # the same for all versions of one URL
+    Index("search_entries_by_key", "key", unique=True),
 )
+
+search_places = Table(
+    "search_places",
+    metadata,
+    job_id_column(primary_key=True),
+    Column("position", Integer, primary_key=True),
+    Column("entry_key", LargeBinary, nullable=False),
+    Column("dated", Double, nullable=False),  # when this version was fetched or supplied
+    Index("search_places_by_entry", "entry_key", "dated", "job_id", "position"),
+)
+
+# On SQLite, one row while the index still holds marks of erased entries.
+index_erasures = Table("index_erasures", metadata, Column("erased_at", Double, primary_key=True))

@@ -2,7 +2,7 @@
 
 from sqlalchemy import Boolean, Column, Double, Index, Integer, LargeBinary, Table, Text
 
-from webcluster.store.tables.base import Json, metadata
+from webcluster.store.tables.base import Json, index_where_set, metadata
 
 owners = Table(
     "owners",
@@ -20,6 +20,7 @@ jobs = Table(
     Column("name", Text),
     Column("revision", Integer, nullable=False, server_default="0"),  # counts the edits to its clusters
     Column("parent_id", Text),
+    Column("copied_from", Text),  # the nearest job still stored among those whose documents it took over
     Column("assign_to", Text),  # the job whose clusters this one's documents are placed in
     Column("gathered", Json),  # the labels that a gather took, and whether it is to sort them further
     Column("transient", Boolean, nullable=False),  # answered within its request: never listed or searched
@@ -37,7 +38,9 @@ jobs = Table(
     Column("done", Integer, nullable=False),
     Column("total", Integer, nullable=False),
     Column("error", Text),
-    Column("searchable", Boolean, nullable=False),  # its documents are in search_entries
+    Column("unindexed_from", Integer),  # the first of its documents that the search index has yet to take
+    Column("lost_hits", Boolean),  # documents that it found by a stored search have been erased
+    Column("supplied_at", Double),  # when its documents were sent, to it or to the job that it copied
     Column("created_at", Double, nullable=False),
     Column("started_at", Double),
     Column("finished_at", Double),
@@ -45,7 +48,8 @@ jobs = Table(
     Index("jobs_by_age", "owner", "created_at"),
     Index("jobs_by_status", "owner", "status"),
     Index("jobs_by_idempotency_key", "owner", "idempotency_key", unique=True),
-    Index("jobs_by_parent", "parent_id"),
+    index_where_set("jobs_by_source", "copied_from"),
+    index_where_set("jobs_to_index", "unindexed_from", "owner"),
     Index("jobs_by_end", "finished_at"),
     Index("jobs_by_expiry", "expires_at"),
 )

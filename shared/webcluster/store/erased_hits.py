@@ -1,6 +1,7 @@
 """A stored search only borrows its hits: when one is erased, so is the search's copy and what came of it."""
 
 import re
+import struct
 from collections.abc import Callable, Collection, Iterator
 from typing import Any
 
@@ -10,12 +11,12 @@ from webcluster.store import texts
 from webcluster.store.database import batches
 from webcluster.store.tables.documents import documents, embeddings, pages
 from webcluster.store.tables.jobs import jobs
-from webcluster.store.tables.results import clusters, results, vectors
+from webcluster.store.tables.results import clusters, edits, removed_documents, results, vectors
 
 REASON = "The document that the search found has since been erased."
 _NO_LABEL = "Erased"
 _WORD = re.compile(r"\w+")
-_REPORTED_WORDS = ("ranked_words", "gathered", "change")
+_REPORTED_WORDS = ("ranked_words", "change")
 
 _IS_HIT = documents.c.hit_key.in_(bindparam("keys", expanding=True))
 _BLANK = dict.fromkeys(("given_id", "url", "page_key", "text_key", "hit_key")) | {
@@ -69,39 +70,63 @@ def _drop_unused_pages(connection: Connection, job_id: str) -> set[bytes]:
 
 def _forget_words(connection: Connection, job_id: str, was_erased: Callable[[str], bool]) -> None:
     """Takes the erased documents' vectors out of the result, and the words that no other document has."""
-    connection.execute(delete(embeddings).where(embeddings.c.job_id == job_id))
-    result = connection.execute(select(results).where(results.c.job_id == job_id)).first()
-    if result is None:
-        return
     blanked = select(documents.c.position).where(documents.c.job_id == job_id, documents.c.problem == REASON)
+    updates = list(connection.scalars(select(jobs.c.id).where(jobs.c.copied_from == job_id)))
     for positions in batches(connection.scalars(blanked).all()):
         connection.execute(
             delete(vectors).where(vectors.c.job_id == job_id, vectors.c.position.in_(positions))
         )
+        connection.execute(
+            update(removed_documents)
+            .where(
+                removed_documents.c.job_id.in_(updates), removed_documents.c.earlier_position.in_(positions)
+            )
+            .values(given_id=None, url=None, title="")
+        )
+    # The edits stand, but their history quotes labels.
+    for table in (embeddings, edits):
+        connection.execute(delete(table).where(table.c.job_id == job_id))
+    _forget_terms(connection, job_id)
+    _forget_phrases(connection, job_id, was_erased)
+
+
+def _forget_terms(connection: Connection, job_id: str) -> None:
     used: set[int] = set()
     for term_ids in connection.scalars(select(vectors.c.term_ids).where(vectors.c.job_id == job_id)):
-        used.update(memoryview(term_ids).cast("i"))
-    named = {
-        cluster.id: [cluster.label, cluster.keywords]
-        for cluster in connection.execute(
-            select(*clusters.c["id", "label", "keywords"]).where(clusters.c.job_id == job_id)
-        )
-    }
-    reported = {name: result.report[name] for name in _REPORTED_WORDS if name in result.report}
-    lost = _held_nowhere(connection, job_id, set(filter(was_erased, _words_in([named, reported]))))
-    terms = [term if term_id in used else "" for term_id, term in enumerate(result.terms)]
+        used.update(term_id for (term_id,) in struct.iter_unpack("<i", term_ids))
+    own = results.c.job_id == job_id
+    terms = connection.scalar(select(results.c.terms).where(own)) or []
     connection.execute(
-        update(results).where(results.c.job_id == job_id),
-        {"terms": terms, "report": result.report | _without(reported, lost)},
+        update(results).where(own), {"terms": [term if n in used else "" for n, term in enumerate(terms)]}
     )
+
+
+def _forget_phrases(connection: Connection, job_id: str, was_erased: Callable[[str], bool]) -> None:
+    report = connection.scalar(select(results.c.report).where(results.c.job_id == job_id)) or {}
+    reported = {name: report[name] for name in _REPORTED_WORDS if name in report}
+    gathered = connection.scalar(select(jobs.c.gathered).where(jobs.c.id == job_id))
+    own_clusters = select(*clusters.c["id", "label", "keywords", "summary"]).where(
+        clusters.c.job_id == job_id
+    )
+    named = {cluster_id: names for cluster_id, *names in connection.execute(own_clusters)}
+    suspects = set(filter(was_erased, _words_in([reported, gathered, named])))
+    if not (lost := _held_nowhere(connection, job_id, suspects)):
+        return
+    connection.execute(
+        update(results).where(results.c.job_id == job_id), {"report": report | _without(reported, lost)}
+    )
+    connection.execute(update(jobs).where(jobs.c.id == job_id), {"gathered": _without(gathered, lost)})
     for cluster_id, names in named.items():
-        if lost.intersection(_words_in(names)):
-            label, keywords = _without(names, lost)
-            keywords = [keyword for keyword in keywords if keyword]
-            connection.execute(
-                update(clusters).where(clusters.c.job_id == job_id, clusters.c.id == cluster_id),
-                {"label": label or next(iter(keywords), _NO_LABEL), "keywords": keywords},
-            )
+        label, keywords, summary = _without(names, lost)
+        keywords = [keyword for keyword in keywords if keyword]
+        connection.execute(
+            update(clusters).where(clusters.c.job_id == job_id, clusters.c.id == cluster_id),
+            {
+                "label": label or next(iter(keywords), _NO_LABEL),
+                "keywords": keywords,
+                "summary": summary or None,
+            },
+        )
 
 
 def _held_nowhere(connection: Connection, job_id: str, words: set[str]) -> set[str]:

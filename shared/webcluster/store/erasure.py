@@ -90,7 +90,7 @@ def erase_expired(database: Database, retention: int | None) -> list[str]:
 
 
 def _hide(connection: Connection, job_ids: Sequence[str]) -> Remains:
-    hidden = dict(connection.execute(_HIDE, {"ids": job_ids}).tuples().all())
+    hidden = dict(connection.execute(_HIDE, {"ids": job_ids}).all())
     connection.execute(_DROP_TASKS, {"ids": job_ids})
     for job_id in hidden:
         announce_end(connection, job_id)

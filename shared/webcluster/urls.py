@@ -1,8 +1,12 @@
-"""URLs as people write them. Quick enough for 100,000 in a request, and never raising on garbage."""
+"""Takes URLs apart as browsers do. Quick enough for 100,000 in a request, and never raising on garbage."""
 
 import re
+from contextlib import suppress
+from functools import cache, lru_cache
+from typing import NamedTuple
 
-from ada_url import join_url
+from ada_url import idna_to_unicode, join_url, parse_url
+from publicsuffixlist import PublicSuffixList
 
 _WITHOUT_HOST = re.compile(r"\s*(?:mailto|javascript|data|tel|sms|urn):", re.IGNORECASE)
 # "example.org:8080/x" and "user:secret@example.org" start like a scheme, but have none.
@@ -19,6 +23,24 @@ _AUTHORITY = re.compile(
 _PORT = re.compile(r":\d*\s*")
 
 
+class UrlParts(NamedTuple):
+    scheme: str
+    credentials: str | None  # "user:password", percent-encoded
+    host: str  # ASCII; a numeric address has its one usual spelling, and IPv6 its brackets
+    port: int | None  # None for the scheme's own
+    path: str
+    query: str  # with its "?"
+
+    @property
+    def authority(self) -> str:
+        return self.host if self.port is None else f"{self.host}:{self.port}"
+
+    @property
+    def url(self) -> str:
+        """Without credentials or fragment."""
+        return f"{self.scheme}://{self.authority}{self.path}{self.query}"
+
+
 def with_scheme(url: str) -> str:
     """The URL trimmed; one without a scheme means https."""
     url = url.strip()
@@ -27,19 +49,49 @@ def with_scheme(url: str) -> str:
     return "https://" + url.removeprefix("//")
 
 
+def split_url(url: str) -> UrlParts | None:
+    """None if it is no URL. By the WHATWG standard, which also covers international names and "0x7f.1"."""
+    parts = _parse(url, "protocol", "username", "password", "hostname", "port", "pathname", "search")
+    if not parts:
+        return None
+    scheme, user, password, host, port, path, query = parts
+    credentials = f"{user}:{password}" if user or password else None
+    return UrlParts(scheme.removesuffix(":"), credentials, host, int(port) if port else None, path, query)
+
+
+def resolve(base: str, link: str) -> str | None:
+    """Where a link on the page at `base` leads; None if it is no URL."""
+    try:
+        return join_url(base, link)
+    except ValueError:
+        return None
+
+
 def host_of(url: str) -> str:
-    """The host in lower case, without port, brackets or a final dot; "" if the URL has none."""
-    return _host_and_port(url)[0]
+    """The host as people read it, without port, brackets or a final dot; "" if the URL has none."""
+    (host,) = _parse(with_scheme(url), "hostname") or [""]
+    return (idna_to_unicode(host) if "xn--" in host else host).strip("[]").rstrip(".").lower()
 
 
 def site_of(url: str) -> str:
     """What the cap on connections counts by: the host, with its port unless that is the web's own."""
-    host, port = _host_and_port(url)
-    return host if port in ("", ":80", ":443") else host + port
+    host, port = _parse(with_scheme(url), "hostname", "port") or ["", ""]
+    return host.rstrip(".") + ("" if port in ("", "80", "443") else f":{port}")
+
+
+@lru_cache(maxsize=10_000)
+def registered_name(host: str) -> str:
+    """The name that a site registered: "bbc" for news.bbc.co.uk, "ann" for ann.github.io. "" without one."""
+    if "." not in host or host.rpartition(".")[2].isdigit():
+        return ""
+    return str(_public_suffixes().privatesuffix(host) or "").partition(".")[0]
 
 
 def without_credentials(url: str) -> str:
-    """The URL without "user:password@", for responses and logs."""
+    """The URL without "user:password@", for responses and logs.
+
+    Not left to the parser: the rest must stay as it was typed, and an invalid URL holds secrets too.
+    """
     # A Windows user name holds a backslash, which must not end the search here.
     authority = _AUTHORITY.match(url.replace("\\", "_")) if "@" in url else None
     if not authority or _WITHOUT_HOST.match(url):
@@ -54,23 +106,12 @@ def without_credentials(url: str) -> str:
     return url
 
 
-def _host_and_port(url: str) -> tuple[str, str]:
-    is_usual = url.startswith(("https://", "http://"))
-    url = url.rstrip() if is_usual else with_scheme(url)
-    authority = _AUTHORITY.match(url)
-    if not authority or not (is_usual or _has_authority(url)):
-        return "", ""
-    return authority["host"].strip("[]").rstrip(".").lower(), authority["port"] or ""
+def _parse(url: str, *attributes: str) -> list[str] | None:
+    with suppress(ValueError):
+        return [str(value) for value in parse_url(url, attributes).values()]
+    return None
 
 
-def _has_authority(url: str) -> bool:
-    scheme, _, rest = url.partition(":")
-    return rest.startswith("//") or scheme.lower() in ("http", "https")
-
-
-def resolve(base: str, link: str) -> str | None:
-    """Where a link on the page at `base` leads, as in a browser; None if it is no URL."""
-    try:
-        return join_url(base, link)
-    except ValueError:
-        return None
+@cache
+def _public_suffixes() -> PublicSuffixList:
+    return PublicSuffixList()  # from the copy in the package

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from webcluster.urls import host_of, site_of, with_scheme, without_credentials
+from webcluster.urls import host_of, registered_name, site_of, with_scheme, without_credentials
 
 
 @pytest.mark.parametrize(
@@ -29,7 +29,9 @@ def test_a_url_without_a_scheme_means_https(url, expected):
     [
         ("https://ann:x@Example.ORG.:443/a@b", "example.org", "example.org"),
         ("example.org:8080?x", "example.org", "example.org:8080"),
-        ("http://[2001:db8::1]/", "2001:db8::1", "2001:db8::1"),
+        ("http://[2001:db8::1]/", "2001:db8::1", "[2001:db8::1]"),
+        ("http://Straße.example/", "straße.example", "xn--strae-oqa.example"),
+        ("http://127.1:81", "127.0.0.1", "127.0.0.1:81"),
         ("mailto:ann@example.org", "", ""),
         ("", "", ""),
     ],
@@ -57,5 +59,20 @@ def test_other_at_signs_stay(url):
 @given(st.text("htps:/\\@[]?#.1 é\0"))
 def test_garbage_raises_nothing(url):
     assert with_scheme(with_scheme(url)) == with_scheme(url)
-    assert host_of(url) in url.lower()
+    assert "/" not in host_of(url) + site_of(url)
     assert len(without_credentials(url)) <= len(url)
+
+
+@pytest.mark.parametrize(
+    ("host", "name"),
+    [
+        ("news.bbc.co.uk", "bbc"),
+        ("ann.github.io", "ann"),
+        ("go.jp", ""),
+        ("10.0.0.1", ""),
+        ("wiki", ""),
+        ("", ""),
+    ],
+)
+def test_the_registered_name(host, name):
+    assert registered_name(host) == name

@@ -1,20 +1,13 @@
 """A URL as a browser understands it."""
 
-import re
 from base64 import b64encode
 from dataclasses import dataclass, replace
 from urllib.parse import unquote_to_bytes
 
-from ada_url import join_url, normalize_url
-
 from webcluster.limits import MAX_URL_LENGTH
-from webcluster.urls import with_scheme
+from webcluster.urls import resolve, split_url, with_scheme
 from webcluster_worker.network.errors import NetworkError, invalid_url
 
-_NORMAL_FORM = re.compile(
-    r"(?P<scheme>https?)://(?:(?P<credentials>[^/@]*)@)?"
-    r"(?P<authority>(?P<host>\[[^]]+]|[^/:]+)(?::(?P<port>\d+))?)(?P<path>/[^#]*)"
-)
 _DEFAULT_PORTS = {"http": 80, "https": 443}
 
 
@@ -29,26 +22,19 @@ class Origin:
 class Target:
     url: str  # without credentials or fragment
     origin: Origin
-    path: str  # with the query
     credentials: str | None
 
     @classmethod
     def parse(cls, url: str, base: str | None = None) -> "Target":
-        """By the WHATWG URL standard, which also covers international names and "0x7f.1"."""
         if len(url) > MAX_URL_LENGTH:
             raise NetworkError("bad_url", f"The URL is longer than {MAX_URL_LENGTH:,} characters.")
-        try:
-            normal = join_url(base, url) if base else normalize_url(with_scheme(url))
-        except ValueError:
-            raise invalid_url() from None
-        parts = _NORMAL_FORM.match(normal)
+        parts = split_url((resolve(base, url) or "") if base else with_scheme(url))
         if not parts:
+            raise invalid_url()
+        if parts.scheme not in _DEFAULT_PORTS:
             raise NetworkError("bad_url", "Only http and https URLs are fetched.")
-        scheme = parts["scheme"]
-        origin = Origin(scheme, parts["host"].strip("[]"), int(parts["port"] or _DEFAULT_PORTS[scheme]))
-        return cls(
-            f"{scheme}://{parts['authority']}{parts['path']}", origin, parts["path"], parts["credentials"]
-        )
+        port = _DEFAULT_PORTS[parts.scheme] if parts.port is None else parts.port
+        return cls(parts.url, Origin(parts.scheme, parts.host.strip("[]"), port), parts.credentials)
 
     def follow(self, location: str) -> "Target":
         """Where a redirect leads. Credentials stay with their origin, or go up to its https twin."""

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from tests.support.planted import WordEncoder, planted
+from tests.support.planted import Recording, WordEncoder, planted
 from tests.support.tiny_models import write_model
 from webcluster.engine.encoders.choice import default_encoder
 from webcluster.engine.features.embedding import EncodingAhead, embed
@@ -25,15 +25,6 @@ def shuffled(sentence):
 ENGLISH = shuffled("the harbour office prints tide tables and charts for your pier with every spring flood")
 GERMAN = shuffled("das Hafenamt druckt für jeden Steg die Gezeiten und größere Karten über mögliche Fluten")
 KOREAN = shuffled("항만 사무소는 매년 봄마다 모든 부두의 조석표와 해도를 새로 인쇄하여 선원에게 배포합니다")
-
-
-class Recording(WordEncoder):
-    def __init__(self):
-        self.passages = []
-
-    def encode(self, passages):
-        self.passages += passages
-        return super().encode(passages)
 
 
 def embedded(documents, encoder, **fields):

@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from threadpoolctl import threadpool_info, threadpool_limits
 
-from tests.support.planted import WordEncoder, blocks_of, planted
+from tests.support.planted import Recording, WordEncoder, blocks_of, planted
 from webcluster.engine.encoders.onnx import OnnxEncoder
 from webcluster.engine.pipeline import cluster_documents
 from webcluster.engine.types import UNCLUSTERED, Document, ModelUnavailable
@@ -64,15 +64,6 @@ BICYCLE_REPAIR = [
     "Fahrrad putzen und pflegen|Rahmen waschen, Kette ölen und Schrauben prüfen.",
     "Licht am Fahrrad reparieren|Kabel und Dynamo prüfen, wenn die Lampe dunkel bleibt.",
 ]
-
-
-class Recording(WordEncoder):
-    def __init__(self):
-        self.passages = []
-
-    def encode(self, passages):
-        self.passages += passages
-        return super().encode(passages)
 
 
 def run(documents, encoder=None, **fields):

@@ -53,6 +53,15 @@ class WordEncoder:
         return vectors / np.linalg.norm(vectors, axis=1, keepdims=True)
 
 
+class Recording(WordEncoder):
+    def __init__(self):
+        self.passages = []
+
+    def encode(self, passages):
+        self.passages += passages
+        return super().encode(passages)
+
+
 @cache
 def _direction(word):
     return np.random.default_rng(zlib.crc32(word.encode())).standard_normal(256)

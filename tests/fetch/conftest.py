@@ -25,8 +25,8 @@ def reader_with():
     """Makes readers with settings of their own."""
     readers = []
 
-    def make(**settings):
-        readers.append(Reader(Settings(**{"allow_networks": LOOPBACK, **settings})))
+    def make(redis=None, **settings):
+        readers.append(Reader(Settings(**{"allow_networks": LOOPBACK, **settings}), redis))
         return readers[-1]
 
     yield make

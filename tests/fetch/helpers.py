@@ -15,15 +15,15 @@ def outcomes_of(reading, within=30):
     return outcomes
 
 
-def read_all(reader, urls):
-    with reader.read(urls) as reading:
+def read_all(reader, urls, **options):
+    with reader.read(urls, **options) as reading:
         outcomes = outcomes_of(reading)
     assert set(outcomes) == set(urls)
     return outcomes
 
 
-def read_one(reader, url):
-    return read_all(reader, [url])[url]
+def read_one(reader, url, **options):
+    return read_all(reader, [url], **options)[url]
 
 
 def wait_until(condition, within=10):

@@ -6,7 +6,7 @@ from tests.support.web import PROSE, page
 from webcluster_worker.extract import extract_page
 
 PARAGRAPH = PROSE.strip()
-CHATTER = "<p>Does anybody know whether the ferry to the island still leaves at seven in the winter months or later?</p>"
+CHATTER = "<p>" + "Does the ferry to the island still leave at seven? " * 3 + "</p>"
 POSTS = {
     "long": [PARAGRAPH] * 4,
     "short": [PARAGRAPH],
@@ -16,7 +16,7 @@ SURROUNDINGS = {
     "sidebar": f"<div class=sidebar>{CHATTER * 9}</div>",
     "comments": f"<ol class=commentlist><li>{CHATTER * 9}</ol>",
     "folded comments": f"<details class=CommentThread><summary>Answer</summary>{CHATTER}</details>",
-    "pager by keys": "<table><tr><td><a accesskey=p href=a>Reen</a><td>Part II<td><a accesskey=n href=b>Plu</a></table>",
+    "pager by keys": "<table><td><a accesskey=p href=a>Re</a><td>II<td><a accesskey=n href=b>Pl</a></table>",
     "pager by words": "<div><a href=a>Zurück</a> <span>|</span> <a href=b>Weiter</a></div>",
     "menu": "<p><a href=a>Modules</a> | <a href=b>FAQ</a> | <a href=c>Glossary</a></p>",
     "languages by code": "<p>Available: <a hreflang=eo href=a>eo</a> | <a hreflang=tr href=b>tr</a></p>",

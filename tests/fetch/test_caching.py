@@ -5,7 +5,8 @@ import pytest
 
 from tests.fetch.helpers import read_one
 from tests.support.web import page, reply
-from webcluster_worker.fetch.caching import retry_after
+from webcluster_worker.fetch import NotModified
+from webcluster_worker.network.header_times import retry_after
 
 
 def dated(headers):
@@ -63,3 +64,29 @@ def test_a_redirect_bounds_the_freshness_of_its_page(reader, web, status, contro
 )
 def test_retry_after(headers, seconds):
     assert retry_after(dated(headers)) == seconds
+
+
+@pytest.mark.parametrize(
+    ("header", "condition"), [("ETag", "If-None-Match"), ("Last-Modified", "If-Modified-Since")]
+)
+def test_a_validator_spares_an_unchanged_page(reader, web, header, condition):
+    version = ["Mon, 01 Jan 2024 00:00:00 GMT"]
+
+    def versioned(request):
+        if request.headers[condition] == version[0]:
+            request.start(304, None, Cache_Control="max-age=60")
+        else:
+            request.reply(page("Hives"), **{header: version[0]})
+
+    url = web.add("/", reply(status=301, Location=web.add("/a", versioned)))
+    known = {url: read_one(reader, url).validator}
+    assert read_one(reader, url, validators=known) == NotModified(60)
+    web.add("/", reply(status=301, Location=web.add("/b", versioned)))
+    assert read_one(reader, url, validators=known).title == "Hives"  # it was another page's validator
+    known = {url: read_one(reader, url).validator}
+    version[0] = "Tue, 02 Jan 2024 00:00:00 GMT"
+    assert read_one(reader, url, validators=known).validator not in (None, known[url])
+
+
+def test_an_unasked_304_is_an_error(reader, web):
+    assert read_one(reader, web.add("/", reply(status=304))).kind == "http_error"

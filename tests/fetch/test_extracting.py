@@ -9,9 +9,9 @@ from tests.fetch.helpers import pdf
 from tests.support.web import PROSE, page
 from webcluster.cleaning import storable
 from webcluster.limits import MAX_TEXT_LENGTH, MAX_TITLE_LENGTH
-from webcluster_worker.extract import extract_page
+from webcluster_worker.extract import extract_page, parse_response
 from webcluster_worker.extract.pdf import MAX_PAGES
-from webcluster_worker.fetch import Page
+from webcluster_worker.fetch import WebPage
 
 PARAGRAPH = PROSE.strip()
 ARTICLE = f"<p>{PARAGRAPH}</p>" * 4
@@ -22,6 +22,10 @@ def html(markup, content_type="text/html"):
     return extract_page(markup.encode(), content_type)
 
 
+def forward_of(markup):
+    return parse_response(markup.encode(), "text/html", "", None).forward
+
+
 def test_the_article_is_kept_and_its_surroundings_are_not():
     outcome = html(
         "<title> Hives &amp;\n queens </title>"
@@ -29,7 +33,7 @@ def test_the_article_is_kept_and_its_surroundings_are_not():
         "<div>Sport</div><div>We use cookies to measure visits.</div><h1>Spring</h1><div>Share</div>"
         f"{ARTICLE}<script>track()</script><footer>Imprint</footer>"
     )
-    assert outcome == Page("Hives & queens", "On bees", "\n".join(["Spring", *[PARAGRAPH] * 4]))
+    assert outcome == WebPage("Hives & queens", "On bees", "\n".join(["Spring", *[PARAGRAPH] * 4]))
 
 
 def test_short_lines_stay_where_they_are_the_content():
@@ -100,7 +104,7 @@ def test_text_for_machines_is_no_page(content_type):
 
 def test_plain_text_keeps_its_lines_and_its_angle_brackets():
     text = "Notes\r\n\r\n  use   vector<int> &amp; more\r\n"
-    assert html(text, "text/plain") == Page("Notes", "", "Notes\nuse vector<int> &amp; more")
+    assert html(text, "text/plain") == WebPage("Notes", "", "Notes\nuse vector<int> &amp; more")
 
 
 def test_xhtml_may_close_a_script_at_once():
@@ -108,7 +112,7 @@ def test_xhtml_may_close_a_script_at_once():
 
 
 def test_invisible_characters_do_not_split_words():
-    assert html(page("Hi\0ves", "bee\0keep&shy;er\x07s")) == Page("Hives", "", "beekeepers")
+    assert html(page("Hi\0ves", "bee\0keep&shy;er\x07s")) == WebPage("Hives", "", "beekeepers")
 
 
 def test_a_pdf_is_read_up_to_its_cap_on_pages():
@@ -166,17 +170,17 @@ def test_a_page_about_errors_or_walls_is_a_page(title, text):
 
 def test_a_page_of_scripts_is_known_by_its_description():
     markup = page("Hives", "Please enable JavaScript.", '<meta name="Description" content="On bees">')
-    assert html(markup) == Page("Hives", "On bees", "")
+    assert html(markup) == WebPage("Hives", "On bees", "")
 
 
 def test_a_frameset_leads_to_its_content():
     frames = "<frame src=menu.html><frame name=Main src=bees.html><frame src=footer.html>"
-    assert html(f"<frameset>{frames}</frameset>").location == "bees.html"
+    assert forward_of(f"<frameset>{frames}</frameset>") == "bees.html"
 
 
 def test_a_refresh_for_browsers_without_scripts_is_ignored():
     head = '<noscript><meta http-equiv=refresh content="0;url=/no-scripts"></noscript>'
-    assert html(page("Hives", head=head)).title == "Hives"
+    assert forward_of(page("Hives", head=head)) is None
 
 
 PIECES = [
@@ -202,7 +206,7 @@ PIECES = [
 @given(st.lists(st.sampled_from(PIECES) | st.binary(max_size=4)), st.sampled_from([None, "text/html"]))
 def test_whatever_is_read_is_fit_to_store(pieces, content_type):
     outcome = extract_page(b"".join(pieces), content_type)
-    if isinstance(outcome, Page):
+    if isinstance(outcome, WebPage):
         assert max(len(outcome.title), len(outcome.description)) <= MAX_TITLE_LENGTH
         assert len(outcome.text) <= MAX_TEXT_LENGTH
     assert all(storable(str(value)) == str(value) for value in vars(outcome).values())

@@ -7,10 +7,11 @@ import zlib
 
 import brotli
 import pytest
+from urllib3.response import zstd
 
 from tests.fetch.helpers import drip, in_turn, pdf, raw, read_all, read_one
 from tests.support.web import PROSE, Web, hang, page, reply
-from webcluster_worker.fetch import Page
+from webcluster_worker.fetch import WebPage
 from webcluster_worker.fetch.outcomes import MAX_BODY_BYTES
 
 HIVES = page("Hives").encode()
@@ -19,7 +20,7 @@ OK = b"HTTP/1.1 200 OK\r\n"
 
 def test_a_page_is_read_with_an_honest_user_agent(reader, web):
     url = web.add("/", page("Hives", head='<meta name="description" content="On bees">'))
-    assert read_one(reader, url) == Page("Hives", "On bees", (PROSE * 3).strip(), 3600)
+    assert read_one(reader, url) == WebPage("Hives", "On bees", (PROSE * 3).strip(), 3600)
     assert web.requests[0].headers["User-Agent"].startswith("webcluster/")
 
 
@@ -28,10 +29,10 @@ def test_a_pdf_is_read_within_the_parsers_limits(reader, web):
 
 
 def test_every_advertised_compression_is_decoded(reader, web):
-    packers = {"gzip": gzip.compress, "deflate": zlib.compress, "br": brotli.compress}
+    packers = {"gzip": gzip.compress, "deflate": zlib.compress, "br": brotli.compress, "zstd": zstd.compress}
     for name, pack in packers.items():
         assert read_one(reader, web.add("/", reply(pack(HIVES), Content_Encoding=name))).title == "Hives"
-    assert web.requests[0].headers["Accept-Encoding"].split(", ") == list(packers)
+    assert web.requests[0].headers["Accept-Encoding"].split(",") == list(packers)
 
 
 @pytest.mark.parametrize(
@@ -60,6 +61,7 @@ def test_size_is_capped_however_it_is_hidden(reader, web):
         web.add("/gzip", reply(packed, Content_Encoding="gzip")),
         web.add("/twice", reply(gzip.compress(packed), Content_Encoding="gzip, gzip")),
         web.add("/br", reply(brotli.compress(huge, quality=1), Content_Encoding="br")),
+        web.add("/zstd", reply(zstd.compress(huge, 1), Content_Encoding="zstd")),
         web.add("/unannounced", raw(OK + b"\r\n" + huge)),
         web.add("/announced", drip(OK + b"Content-Length: 999999999\r\n\r\n")),
     ]

@@ -115,13 +115,15 @@ def test_garbage_urls_get_a_reason_that_does_not_repeat_them(reader, dialled):
 
 def test_a_post_arrives_whole_and_its_redirect_is_not_followed(web):
     url = web.add("/hook", reply(status=307, Location="/elsewhere"))
-    assert post_guarded(url, b'{"a": 1}', {"webhook-id": "7"}, ALLOWING, 5) == 307
+    assert post_guarded(url, b'{"a": 1}', {"webhook-id": "7"}, ALLOWING, 5).status == 307
     [request] = web.requests
     assert (request.command, request.body, request.headers["webhook-id"]) == ("POST", b'{"a": 1}', "7")
 
 
 def test_a_post_does_not_read_the_answers_body(web):
-    assert post_guarded(web.add("/hook", drip(b"HTTP/1.1 200 OK\r\n\r\n")), b"", {}, ALLOWING, 60) == 200
+    assert (
+        post_guarded(web.add("/hook", drip(b"HTTP/1.1 200 OK\r\n\r\n")), b"", {}, ALLOWING, 60).status == 200
+    )
 
 
 @pytest.mark.parametrize("route", [hang, drip(b"HTTP/1.1 200 OK\r\nX: ")])

@@ -31,7 +31,7 @@ def parse(pool, *bodies):
     results = SimpleQueue()
     for body in bodies:
         pool.submit("owner", body, results.put)
-    return [results.get(timeout=20) for _ in bodies]
+    return [results.get(timeout=20).content for _ in bodies]
 
 
 def process_ids(pool):
@@ -67,7 +67,7 @@ def test_a_crash_costs_only_the_page_being_parsed(pool):
     assert parse(pool, HIVES)[0].title == "Hives"
     for process_id in process_ids(pool):
         os.kill(process_id, signal.SIGSEGV)
-    assert "too damaged" in results.get(timeout=20).reason
+    assert "too damaged" in results.get(timeout=20).content.reason
     wait_until(lambda: not any(map(is_running, process_ids(pool))))
     assert [outcome.title for outcome in parse(pool, HIVES, HIVES, HIVES)] == ["Hives"] * 3
 

@@ -8,19 +8,20 @@ from itertools import count
 
 import pytest
 
-from webcluster_worker.fetch import Page, Unread
-from webcluster_worker.fetch.scheduler import Batch, Scheduler
-from webcluster_worker.fetch.visits import Refusal, Visit
+from webcluster_worker.fetch import Unread, WebPage
+from webcluster_worker.fetch.queues import Batch
+from webcluster_worker.fetch.scheduler import Scheduler
+from webcluster_worker.fetch.visits import Throttled, Visit
 from webcluster_worker.network.deadline import Deadline
 from webcluster_worker.network.target import Target
 
-PAGE = Page("", "", "")
+PAGE = WebPage("", "", "")
 TIMEOUT = Unread("timeout", "")
-OVERLOADED = Refusal(Unread("http_error", ""), None)
+OVERLOADED = Throttled(Unread("http_error", ""), None)
 
 
 def too_many(retry_after=None):
-    return Refusal(Unread("rate_limited", ""), retry_after)
+    return Throttled(Unread("rate_limited", ""), retry_after)
 
 
 def simulate(answer, sizes, connections=256):
@@ -29,7 +30,8 @@ def simulate(answer, sizes, connections=256):
     urls = {f"s{site}.test": [f"s{site}.test/{n}" for n in range(size)] for site, size in enumerate(sizes)}
     now, serial, under_way, outcomes, requests = 0.0, count(), [], [], 0
     with batch.changed:
-        scheduler.open(batch, urls, now)
+        scheduler.open(batch)
+        scheduler.add(batch, urls, now)
         while batch.unfinished:
             for turn in scheduler.turns(now):
                 item = turn.item
@@ -40,12 +42,12 @@ def simulate(answer, sizes, connections=256):
                 )
                 requests += 1
             assert len(under_way) <= connections
-            assert max(Counter(entry[2].lane.site for entry in under_way).values(), default=0) <= 6
+            assert max(Counter(entry[2].queue.site for entry in under_way).values(), default=0) <= 6
             if not under_way or (scheduler.next_alarm or 1e9) < under_way[0][0]:
                 now = scheduler.next_alarm
                 continue
             now, _, turn, visit, result = heapq.heappop(under_way)
-            if isinstance(result, Refusal):
+            if isinstance(result, Throttled):
                 scheduler.note_refusal(turn, visit, result, now)
             else:
                 batch.settle(visit, result)
@@ -53,8 +55,10 @@ def simulate(answer, sizes, connections=256):
             scheduler.end(turn, now)
             outcomes += batch.outcomes
             batch.outcomes.clear()
-    assert sorted(url for url, _ in outcomes) == sorted(url for site in urls.values() for url in site)
-    return Counter(getattr(outcome, "kind", "page") for _, outcome in outcomes), now, requests
+    assert sorted(fetched.url for fetched in outcomes) == sorted(
+        url for site in urls.values() for url in site
+    )
+    return Counter(getattr(fetched.outcome, "kind", "page") for fetched in outcomes), now, requests
 
 
 @pytest.mark.parametrize(("allowance", "window"), [(1, 1), (20, 1), (200, 1), (100, 60), (5, 10)])

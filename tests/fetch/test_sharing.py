@@ -1,16 +1,21 @@
 """Many URLs and several readings: politeness, fairness and bounds."""
 
+import re
 import threading
 import time
 from collections import Counter
 from itertools import pairwise
 
 import pytest
+from redis import Redis as RedisClient
 
 from tests.fetch.helpers import in_turn, outcomes_of, read_all, read_one, wait_until
+from tests.support.servers import Redis, running
 from tests.support.web import Web, hang, page, reply
-from webcluster_worker.fetch import Page
+from webcluster_worker.fetch import WebPage
+from webcluster_worker.fetch.host_slots import HostSlots
 from webcluster_worker.fetch.memory import BodyMemory
+from webcluster_worker.fetch.robots import product_token
 from webcluster_worker.fetch.scheduler import MAX_UNTAKEN
 from webcluster_worker.fetch.visits import Visit
 from webcluster_worker.network import NetworkError
@@ -25,7 +30,7 @@ def urls_on(web, count, path="/", host=1):
 
 
 def kinds(outcomes):
-    return Counter("page" if isinstance(outcome, Page) else outcome.kind for outcome in outcomes.values())
+    return Counter("page" if isinstance(outcome, WebPage) else outcome.kind for outcome in outcomes.values())
 
 
 class Crowd:
@@ -51,6 +56,26 @@ def test_the_cap_on_a_host_holds_across_readings_redirects_and_spellings(reader_
             assert kinds(read_all(reader, [web.url("/short", host) for host in range(2, 10)])) == {"page": 8}
             assert kinds(outcomes_of(reading)) == {"page": 18}
     assert crowd.most == 3
+
+
+def test_the_cap_on_a_host_holds_across_workers_and_outlasts_redis(reader_with, web):
+    crowd = Crowd()
+    web.add("/", crowd)
+    with running(Redis) as redis:
+        first, second = (reader_with(RedisClient.from_url(redis.url), host_connections=3) for _ in range(2))
+        with first.read(urls_on(web, 5000)):
+            wait_until(lambda: web.requests)
+            assert kinds(read_all(second, urls_on(web, 20))) == {"page": 20}
+            assert crowd.most == 3
+        wait_until(lambda: not RedisClient.from_url(redis.url).keys())
+    assert kinds(read_all(second, urls_on(web, 6))) == {"page": 6}
+
+
+def test_a_dead_workers_slot_comes_free():
+    with running(Redis) as redis:
+        slots = HostSlots(RedisClient.from_url(redis.url), cap=1, request_seconds=-1.8)
+        assert [slots.stand("a.test", ticket) for ticket in ("dead", "next")] == [(0, 1), (1, 2)]
+        wait_until(lambda: slots.stand("a.test", "next") == (0, 1))
 
 
 def test_connections_are_reused_and_then_closed(reader, web):
@@ -121,6 +146,28 @@ def test_a_site_that_wants_an_hour_is_left_alone(reader_with, web):
     for _ in range(2):
         assert kinds(read_all(reader, urls_on(web, 500))) == {"rate_limited": 500}
     assert len(web.requests) <= 6
+
+
+def test_a_pause_binds_only_the_owner_who_was_given_it(reader_with, web):
+    reader = reader_with()
+    url = web.add("/", in_turn(reply(status=429, Retry_After=3600), HIVES))
+    assert re.search(r"until \d\d:\d\d UTC", read_one(reader, url, owner="ann").reason)
+    assert read_one(reader, url, owner="bob").title == "Hives"
+    assert read_one(reader, url, owner="ann").kind == "rate_limited"
+
+
+def test_readings_that_give_way_during_pauses_still_come_to_an_end(reader_with, web, monkeypatch):
+    monkeypatch.setattr("webcluster_worker.fetch.pace._LEAST_PATIENCE_SECONDS", 0.5)
+    reader, url, outcomes = reader_with(), web.add("/", reply(status=429)), {}
+    for _ in range(4):
+        with reader.read([url]) as reading:
+            wait_until(lambda: reading.blocked_for or reading.take(0) or reading.finished)
+            if not (pause := reading.blocked_for):
+                break
+            reading.start_no_more()
+            outcomes |= outcomes_of(reading)
+        time.sleep(pause)
+    assert (pause, outcomes, len(web.requests)) == (None, {}, 3)
 
 
 def test_a_long_list_on_a_silent_site_ends(reader_with, web):
@@ -209,3 +256,17 @@ def test_a_crawl_delay_spaces_the_requests(reader_with, web):
     web.add("/robots.txt", "User-agent: *\nCrawl-delay: 0.2")
     assert kinds(read_all(reader_with(obey_robots=True), urls_on(web, 3))) == {"page": 3}
     assert min(later.time - earlier.time for earlier, later in pairwise(web.asked("/"))) > 0.05
+
+
+@pytest.mark.parametrize(
+    "agent",
+    [
+        "AcmeBot",
+        "acmebot/1.0 (compatible; otherbot; +https://acme.example/bot)",
+        "Mozilla/5.0 (compatible; acmebot/1.0)",
+        "Mozilla/5.0 AppleWebKit/537.36 (KHTML, like Gecko; compatible; acmebot/1.0) Chrome/120 Safari/537.36",
+        "Mozilla/5.0 (X11; Linux x86_64) Gecko/20100101 Firefox/130.0 acmebot/1.0",
+    ],
+)
+def test_the_name_in_robots_txt_is_the_crawlers_own(agent):
+    assert product_token(agent) == "acmebot"

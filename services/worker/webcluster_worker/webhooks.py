@@ -70,7 +70,7 @@ class Courier:
             "webhook-signature": Webhook(secret).sign(message_id, now, delivery.body),
         }
         try:
-            status = post_guarded(delivery.url, delivery.body.encode(), headers, self._settings, _TIMEOUT)
+            status, _ = post_guarded(delivery.url, delivery.body.encode(), headers, self._settings, _TIMEOUT)
         except NetworkError as error:
             return str(error), error.kind == "blocked"
         if 200 <= status < 300:

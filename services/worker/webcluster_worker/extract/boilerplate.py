@@ -35,12 +35,12 @@ _DIALOGS = 'dialog, [role$="dialog"], [aria-modal="true"]'
 # "tone-comment" and "commentary" name an opinion piece, and a <span class="comment"> is part of a listing.
 _COMMENT_BLOCKS = (
     ':is(div, section, aside, details, ul, ol, form):is([class^="comment" i], [class*="comments" i],'
-    ' [id^="comment" i], [id*="comments" i], [class^="kommentare" i], [class^="comentario" i], #disqus_thread)'
-    ':not([class*="commentary" i], [id*="commentary" i])'
+    ' [id^="comment" i], [id*="comments" i], [class^="kommentare" i], [class^="comentario" i],'
+    ' #disqus_thread):not([class*="commentary" i], [id*="commentary" i])'
 )
 _NAMED_BLOCKS = ":is(div, section, aside, details, ul, ol, dl, p, form, table, td, footer):is([class], [id])"
 _NAVIGATION_NAME = re.compile(
-    r"breadcrumb|pagination|\bpager\b|\b(?:doc|top|site|main|post)[ ]?nav(?:igation)?\b|\bnav(?:header|footer)"
+    r"breadcrumb|pagination|\bpager\b|\b(?:doc|top|site|main|post) ?nav(?:igation)?\b|\bnav(?:header|footer)"
     r"|\b(?:lang(?:uage)?s?|locale) ?(?:switch|select|pick|choos|menu|list|nav|bar)"
 )
 _NOTICE_NAME = re.compile(r"consent|gdpr|privacy|cookie ?(?:ba[nr]|noti|law|pop|mess|warn|hin|info|box|wall)")

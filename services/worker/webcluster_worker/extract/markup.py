@@ -2,6 +2,7 @@
 
 import re
 from itertools import islice
+from typing import NamedTuple
 
 from resiliparse.parse.html import DocumentNode, ElementNode, HTMLTree
 
@@ -11,7 +12,7 @@ from webcluster_worker.extract.boilerplate import Boilerplate, select
 from webcluster_worker.extract.soft_errors import vetted
 from webcluster_worker.extract.tidying import joined, one_line
 from webcluster_worker.fetch.formats import parse_refresh
-from webcluster_worker.fetch.outcomes import Forward, Page, Parsed
+from webcluster_worker.fetch.outcomes import Parsed, WebPage
 
 # What lies beyond these is cut off, so that the tree fits a parser's memory.
 MAX_CHARACTERS = 8_000_000
@@ -37,7 +38,12 @@ _SIGNPOSTS = ':not(noscript) > meta[http-equiv="refresh" i], frame[src]'
 _MAIN_FRAME = re.compile("main|content|body", re.IGNORECASE)
 
 
-def read_html(html: str, *, is_xml: bool) -> Parsed:
+class Markup(NamedTuple):
+    tree: HTMLTree
+    too_deep: bool  # for the main-text pass, which takes quadratic time in depth
+
+
+def parse_html(html: str, *, is_xml: bool) -> Markup:
     if len(html) > MAX_CHARACTERS:
         html = _BULK.sub("", html)[:MAX_CHARACTERS]
     tags = html.count("<")
@@ -46,20 +52,25 @@ def read_html(html: str, *, is_xml: bool) -> Parsed:
     if is_xml:
         html = _SELF_CLOSED.sub(r"<\1\2></\1>", html)
     tree = HTMLTree.parse(html.replace("\0", ""))
+    assert tree.document
+    too_deep = tags > _TAGS_WORTH_A_DEPTH_CHECK and tree.document.query_selector(_TOO_DEEP) is not None
+    return Markup(tree, too_deep)
+
+
+def read_html(markup: Markup) -> Parsed:
+    tree, too_deep = markup
     document = tree.document
     assert document
-    too_deep = tags > _TAGS_WORTH_A_DEPTH_CHECK and document.query_selector(_TOO_DEEP) is not None
     title = one_line(tree.title or "") or _meta(document, 'meta[property="og:title"]')
     heading = _main_heading(document, title)
     headline = _heading_text(heading) if heading else ""
-    page = Page(
+    page = WebPage(
         title=title or headline,
         description=_meta(document, _DESCRIPTIONS),
         text=joined(article_lines(tree, headline, None if too_deep else Boilerplate(document, heading))),
     )
-    outcome = vetted(page, headline, document)
     location = _onward_location(document, is_notice=len(page.text) <= _MAX_NOTICE_LENGTH)
-    return Forward(location, outcome) if location else outcome
+    return Parsed(vetted(page, headline, document), location)
 
 
 def _main_heading(document: DocumentNode, title: str) -> ElementNode | None:

@@ -8,7 +8,7 @@ from pypdfium2.raw import FPDF_ERR_PASSWORD, FPDF_ERR_SECURITY
 
 from webcluster.limits import MAX_TEXT_LENGTH
 from webcluster_worker.extract.tidying import page_of_text
-from webcluster_worker.fetch.outcomes import Outcome, Unread
+from webcluster_worker.fetch.outcomes import Unread, WebPage
 
 MAX_PAGES = 30
 # What the program that made the file put there, not its author.
@@ -17,7 +17,7 @@ _NOT_A_TITLE = re.compile(
 )
 
 
-def read_pdf(body: bytes) -> Outcome:
+def read_pdf(body: bytes) -> WebPage | Unread:
     try:
         with closing(pypdfium2.PdfDocument(body)) as document:
             title, subject = (document.get_metadata_value(key) for key in ("Title", "Subject"))

@@ -11,7 +11,7 @@ from functools import cache
 from resiliparse.parse.html import DocumentNode
 
 from webcluster_worker.extract.phrases import pattern, words
-from webcluster_worker.fetch.outcomes import Outcome, Page, Unread
+from webcluster_worker.fetch.outcomes import Unread, WebPage
 
 _MAX_NOTICE_LENGTH = 2_000
 _MAX_BARE_LENGTH = 500
@@ -37,7 +37,7 @@ _NO_TEXT = Unread("no_text", "The page has no text.")
 _NEEDS_SCRIPTS = Unread("no_text", "The page shows its text only by running scripts.")
 
 
-def vetted(page: Page, headline: str = "", document: DocumentNode | None = None) -> Outcome:
+def vetted(page: WebPage, headline: str = "", document: DocumentNode | None = None) -> WebPage | Unread:
     """The page, unless it is empty or only stands in for one."""
     if len(page.text) > _MAX_NOTICE_LENGTH:
         return page
@@ -48,7 +48,7 @@ def vetted(page: Page, headline: str = "", document: DocumentNode | None = None)
     return page if page.text or page.description else _NO_TEXT
 
 
-def _kind_of_notice(page: Page, headline: str, document: DocumentNode | None) -> str | None:
+def _kind_of_notice(page: WebPage, headline: str, document: DocumentNode | None) -> str | None:
     def has(selectors: str | None) -> bool:
         return bool(document and selectors and document.query_selector(selectors) is not None)
 

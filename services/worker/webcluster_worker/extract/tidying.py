@@ -2,7 +2,7 @@
 
 from webcluster.cleaning import storable
 from webcluster.limits import MAX_TEXT_LENGTH, MAX_TITLE_LENGTH
-from webcluster_worker.fetch.outcomes import Page
+from webcluster_worker.fetch.outcomes import WebPage
 
 _MAX_HEADING_LENGTH = 200
 # Enough to fill the stored length even when most of it is white space or navigation.
@@ -24,8 +24,8 @@ def joined(lines: list[str]) -> str:
     return "\n".join(lines)[:MAX_TEXT_LENGTH].rstrip()
 
 
-def page_of_text(text: str, title: str = "", description: str = "") -> Page:
+def page_of_text(text: str, title: str = "", description: str = "") -> WebPage:
     """For formats without markup, where a short first line is the best guess at a title."""
     lines = lines_of(text)
     heading = lines[0] if lines and len(lines[0]) <= _MAX_HEADING_LENGTH else ""
-    return Page(one_line(title) or heading, one_line(description), joined(lines))
+    return WebPage(one_line(title) or heading, one_line(description), joined(lines))

@@ -2,16 +2,16 @@
 
 from typing import TYPE_CHECKING
 
-from webcluster_worker.fetch.outcomes import Page, Unread
+from webcluster_worker.fetch.outcomes import Fetched, FetchOutcome, NotModified, Unread, WebPage
 
 if TYPE_CHECKING:
     from webcluster_worker.fetch.reader import Reader, Reading
 
-__all__ = ["Page", "Reader", "Reading", "Unread"]
+__all__ = ["FetchOutcome", "Fetched", "NotModified", "Reader", "Reading", "Unread", "WebPage"]
 
 
 def __getattr__(name: str) -> object:
-    # Parser processes import this package too, and start in a fifth of the time without the HTTP stack.
+    # Parser processes import this package too, and start much sooner without requests and the settings.
     if name not in __all__:
         raise AttributeError(name)
     from webcluster_worker.fetch import reader

@@ -16,6 +16,7 @@ class Body:
 
     content_type: str | None
     content_encoding: str
+    crawl: list[str] | None = None  # the fields of a CrawlContext, if its links are wanted
     size: int = 0
     start: bytearray = field(default_factory=bytearray)
     _blocks: list[mmap.mmap] = field(default_factory=list)
@@ -29,8 +30,8 @@ class Body:
             self._blocks[-1].write(chunk)
         self.size += len(chunk)
 
-    def rest(self) -> list[memoryview]:
-        return [memoryview(block)[: block.tell()] for block in self._blocks]
+    def chunks(self) -> list[bytearray | memoryview]:
+        return [self.start, *(memoryview(block)[: block.tell()] for block in self._blocks)]
 
     def free(self) -> None:
         self.start.clear()

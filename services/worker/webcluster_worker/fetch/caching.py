@@ -1,14 +1,19 @@
-"""What a response's headers say about time: how long it stays fresh (RFC 9111), and when to come back."""
+"""How long a response stays fresh, and how to ask later whether it has changed (RFC 9111)."""
 
+import json
 import re
 import time
+import zlib
 from collections.abc import Mapping
-from email.utils import mktime_tz, parsedate_tz
 from math import inf
+
+from webcluster_worker.network.header_times import http_date
 
 _DIRECTIVE = re.compile(r'([\w-]+)(?:\s*=\s*("[^"]*"|[^\s,;]*))?')
 _SECONDS = re.compile(r"[0-9]+(?:\.[0-9]+)?")
 _TEMPORARY_REDIRECTS = (302, 303, 307)
+_CONDITIONS = {"ETag": "If-None-Match", "Last-Modified": "If-Modified-Since"}
+_MAX_VALIDATOR_LENGTH = 500
 
 
 def fresh_for(status: int, headers: Mapping[str, str]) -> float:
@@ -20,35 +25,32 @@ def fresh_for(status: int, headers: Mapping[str, str]) -> float:
     if "*" in map(str.strip, headers.get("Vary", "").split(",")):
         return 0.0
     now = time.time()
-    sent = _date(headers.get("Date", "")) or now
+    sent = http_date(headers.get("Date", "")) or now
     if max_ages := [_seconds(value.strip('"')) or 0.0 for name, value in directives if name == "max-age"]:
         lifetime = min(max_ages)
     elif "Expires" in headers:
-        lifetime = (_date(headers["Expires"]) or sent) - sent
+        lifetime = (http_date(headers["Expires"]) or sent) - sent
     else:
         return 0.0 if status in _TEMPORARY_REDIRECTS else inf
     age = max(_seconds(headers.get("Age", "").partition(",")[0]) or 0.0, now - sent)
     return max(0.0, lifetime - age)
 
 
-def retry_after(headers: Mapping[str, str]) -> float | None:
-    """The seconds that the server asks us to wait, if it does."""
-    value = headers.get("Retry-After", "")
-    if (seconds := _seconds(value)) is not None:
-        return seconds
-    if (until := _date(value)) is None:
-        return None
-    # By the server's own clock, which may differ from ours.
-    return max(0.0, until - (_date(headers.get("Date", "")) or time.time()))
+def validator_of(url: str, headers: Mapping[str, str]) -> str | None:
+    """It is tied to the URL that answered, since a redirect may lead elsewhere next time."""
+    conditions = {
+        condition: value
+        for name, condition in _CONDITIONS.items()
+        if 0 < len(value := headers.get(name, "")) <= _MAX_VALIDATOR_LENGTH and value.isprintable()
+    }
+    return json.dumps([zlib.crc32(url.encode()), conditions]) if conditions else None
+
+
+def conditions_for(url: str, validator: str | None) -> dict[str, str]:
+    """The headers that make a request conditional."""
+    checksum, conditions = json.loads(validator) if validator else (None, {})
+    return dict(conditions) if checksum == zlib.crc32(url.encode()) else {}
 
 
 def _seconds(value: str) -> float | None:
     return min(float(value), 2.0**31) if _SECONDS.fullmatch(value.strip()) else None
-
-
-def _date(value: str) -> float | None:
-    try:
-        parts = parsedate_tz(value)
-        return parts and float(mktime_tz(parts))
-    except (ValueError, OverflowError):
-        return None

@@ -8,19 +8,22 @@ from contextlib import contextmanager
 from queue import SimpleQueue
 
 from webcluster.settings import Settings
-from webcluster_worker.fetch.scheduler import Scheduler, Turn
-from webcluster_worker.network.client import Client
+from webcluster_worker.fetch.host_slots import HostSlot, HostSlots
+from webcluster_worker.fetch.queues import Turn
+from webcluster_worker.fetch.scheduler import Scheduler
+from webcluster_worker.network.client import HttpClient
 
 log = logging.getLogger(__name__)
 
 # Makes the turn's request, and returns what to record in the scheduler once the lock is held.
-Perform = Callable[[Turn, Client], Callable[[Scheduler, float], None]]
+Perform = Callable[[Turn, HttpClient], Callable[[Scheduler, float], None]]
 
 
 class Dispatcher:
-    def __init__(self, settings: Settings, perform: Perform) -> None:
+    def __init__(self, settings: Settings, slots: HostSlots, perform: Perform) -> None:
         self.lock = threading.Lock()
         self._settings = settings
+        self._slots = slots
         self._perform = perform
         self._scheduler = Scheduler(settings.fetch_connections, settings.host_connections)
         self._handed_over: SimpleQueue[Turn | None] = SimpleQueue()
@@ -69,14 +72,16 @@ class Dispatcher:
                 return
 
     def _work(self) -> None:
-        client = Client(self._settings)
+        client = HttpClient(self._settings)
+        slot = HostSlot(self._slots, client.close)
         while turn := self._handed_over.get():
             while turn:
-                turn = self._run(turn, client)
+                turn = self._run(turn, client, slot)
         self._handed_over.put(None)  # for the next thread
 
-    def _run(self, turn: Turn, client: Client) -> Turn | None:
+    def _run(self, turn: Turn, client: HttpClient, slot: HostSlot) -> Turn | None:
         """Returns the next turn at the same site, if there is one. So no connection is ever kept idle."""
+        slot.take(turn.queue.site.name, lambda: not turn.queue.batch.closed)
         record = self._perform(turn, client)
         with self.lock:
             now = time.monotonic()
@@ -84,9 +89,9 @@ class Dispatcher:
             self._scheduler.end(turn, now)
             self._busy -= 1
             turns, new_threads = self._take_turns()
-        following = next((other for other in turns if other.lane.site is turn.lane.site), None)
+        following = next((other for other in turns if other.queue.site is turn.queue.site), None)
         if not following:
-            client.close()
+            slot.release()
         self._hand_over([other for other in turns if other is not following], new_threads)
         return following
 

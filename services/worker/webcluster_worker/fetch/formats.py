@@ -10,6 +10,7 @@ from webcluster_worker.fetch.outcomes import Unread
 NOT_A_PAGE = Unread("unsupported", "The URL leads to a file that is not HTML, PDF or plain text.")
 
 SNIFFED_BYTES = 1024
+GZIP_MAGIC = b"\x1f\x8b\x08"
 _PROMPT_SECONDS = 5
 _STARTS_AS_HTML = re.compile(
     rb"\s*(?:<\?xml[^>]*>\s*)?<(?:!--|(?:!doctype\s+html|html|head|body|title|meta|script|h1|div|p|table)[\s>])",

@@ -1,4 +1,4 @@
-"""How soon a site may be asked again, learnt from its refusals."""
+"""How soon one owner may ask a site again, learnt from its refusals."""
 
 # A site that wants a longer rest is left for the user to retry.
 MAX_WAIT_SECONDS = 120.0
@@ -24,6 +24,7 @@ class Pace:
         self.next_start = 0.0
         self.crawl_delay = 0.0  # from robots.txt
         self.paused_at = -float("inf")
+        self.asked_until = 0.0  # by Retry-After, of which at most an hour is obeyed
         self._gap = 0.0
         self._has_answered = self._slowed_since_pause = False
         # The pauses since the last answer, and the longest run of them that did end in one.
@@ -44,15 +45,21 @@ class Pace:
         self._gap *= _GAP_DECAY
         if self._worth_waiting:
             self._longest_cure = max(self._longest_cure, self._waited)
-        self.renew_patience()
+        self._renew_patience()
 
-    def renew_patience(self) -> None:
+    def note_unused(self) -> None:
+        """A site that was given up gets a new chance. Otherwise the count goes on when its URLs come back."""
+        if not self._worth_waiting:
+            self._renew_patience()
+
+    def _renew_patience(self) -> None:
         self._pauses, self._waited, self._worth_waiting = 0, 0.0, True
 
     def note_refusal(self, now: float, started: float, retry_after: float | None, at_stake: int) -> bool:
         """Pauses the site; says whether the `at_stake` URLs that wait for it should sit the pause out."""
         asked = min(retry_after or 0.0, _MAX_OBEYED_SECONDS)
         self.next_start = max(self.next_start, now + asked)
+        self.asked_until = max(self.asked_until, now + (retry_after or 0.0))
         # Requests that were under way together are refused together, and count as one refusal.
         if started > self.paused_at:
             self.paused_at = now

@@ -7,18 +7,23 @@ from collections import deque
 from collections.abc import Callable, Hashable
 from contextlib import suppress
 
+from webcluster.sandbox import Sandbox, SandboxError
 from webcluster_worker.fetch.bodies import Body
-from webcluster_worker.fetch.outcomes import INTERNAL_ERROR, Parsed
-from webcluster_worker.fetch.parser import Parser
+from webcluster_worker.fetch.outcomes import INTERNAL_ERROR, Parsed, Unread
 
 log = logging.getLogger(__name__)
 
 PARSE_SECONDS = 10.0
+_PARSE_BYTES = 400 * 2**20
+_PARSER = "webcluster_worker.extract:parse_response"
 _MAX_BUSY_PROCESSES = 2
 # A slow page gives up its turn on a core to one of these, so that it holds nobody up.
 _SPARE_PROCESSES = 2
 
-_Task = tuple[Body, Callable[[Parsed], None]]
+_TOO_SLOW = Unread("unreadable", "The page took too long to parse.")
+_CRASHED = Unread("unreadable", "The page is too complex or too damaged to parse.")
+
+_Submission = tuple[Body, Callable[[Parsed], None]]
 
 
 class ParserPool:
@@ -26,10 +31,13 @@ class ParserPool:
 
     def __init__(self, seconds: float = PARSE_SECONDS) -> None:
         self._cores = min(os.cpu_count() or 1, _MAX_BUSY_PROCESSES)
-        self._parsers = [Parser(seconds) for _ in range(self._cores + _SPARE_PROCESSES)]
+        self._parsers = [
+            Sandbox(_PARSER, seconds=seconds, memory=_PARSE_BYTES)
+            for _ in range(self._cores + _SPARE_PROCESSES)
+        ]
         self._idle = list(self._parsers)  # a stack: the spares at its bottom are seldom started
         self._free_cores = self._cores
-        self._queues: dict[Hashable, deque[_Task]] = {}
+        self._queues: dict[Hashable, deque[_Submission]] = {}
         self._changed = threading.Condition()
         self._started = self._closed = False
 
@@ -56,7 +64,7 @@ class ParserPool:
         with self._changed:
             queue = self._queues.pop(owner, ())
         for _, done in queue:
-            done(INTERNAL_ERROR)
+            done(Parsed(INTERNAL_ERROR))
 
     def close(self) -> None:
         with self._changed:
@@ -66,7 +74,7 @@ class ParserPool:
         for parser in self._parsers:
             parser.kill()
         for parser in idle:
-            parser.stop()
+            parser.close()
 
     def _work(self) -> None:
         while self._parse_next():
@@ -94,15 +102,18 @@ class ParserPool:
                 self._changed.notify()
 
         try:
-            result = parser.parse(body, give_up_core)
+            arguments = body.content_type, body.content_encoding, body.crawl
+            result = Parsed.from_json(parser.call(body.chunks(), *arguments, when_slow=give_up_core))
+        except SandboxError as error:
+            result = Parsed(_TOO_SLOW if error.timed_out else _CRASHED)
         except Exception:
             log.exception("A parser process could not be used")
-            parser.stop()
-            result = INTERNAL_ERROR
+            parser.close()
+            result = Parsed(INTERNAL_ERROR)
         with self._changed:
             self._free_cores += not slow
             self._idle.append(parser)
             if self._closed:
-                parser.stop()
+                parser.close()
         done(result)
         return True

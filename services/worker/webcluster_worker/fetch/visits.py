@@ -19,8 +19,10 @@ class Visit:
     url: str  # as given
     target: Target
     deadline: Deadline
+    validator: str | None = None  # the one to send, and after a body the one that it came with
     cookies: CookieJar = field(default_factory=CookieJar)
     fresh_for: float = inf  # the least over the responses so far
+    links_on_the_way: list[str] = field(default_factory=list)  # a frameset's, whose menu a crawl needs
     redirects: int = 0
     refusals: int = 0
     retried: bool = False
@@ -50,7 +52,7 @@ class Redirect:
 
 
 @dataclass(frozen=True)
-class Refusal:
+class Throttled:
     """The site is rate-limiting us or is overloaded."""
 
     outcome: Unread  # if asking again does not help

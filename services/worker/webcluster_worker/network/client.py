@@ -4,7 +4,6 @@ There is no Session: it would follow redirects by itself, read their bodies, and
 .netrc from the environment.
 """
 
-import socket
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from http.cookiejar import CookieJar
@@ -26,12 +25,14 @@ from webcluster_worker.network.heads import LenientResponse
 from webcluster_worker.network.target import Origin, Target
 
 
-class Client(HTTPAdapter):
+class HttpClient(HTTPAdapter):
     """At most one connection, kept open while requests go to the same origin. For one thread."""
+
+    deadline: Deadline  # of the exchange under way
 
     def __init__(self, settings: Settings) -> None:
         super().__init__()
-        self._settings = settings
+        self.settings = settings
         self._origin: Origin | None = None
         self._pool: _Pool | None = None
 
@@ -73,7 +74,7 @@ class Client(HTTPAdapter):
         request.method = "GET" if body is None else "POST"
         request.url = target.url
         request.body = body
-        request.headers = CaseInsensitiveDict({"User-Agent": self._settings.user_agent, **headers})
+        request.headers = CaseInsensitiveDict({"User-Agent": self.settings.user_agent, **headers})
         if body is not None:
             request.headers["Content-Length"] = str(len(body))
         if authorization := target.authorization:
@@ -85,8 +86,8 @@ class Client(HTTPAdapter):
     def _connect_to(self, origin: Origin, deadline: Deadline) -> None:
         if self._pool is None or origin != self._origin:
             self.close()
-            self._origin, self._pool = origin, _Pool(origin, self._settings)
-        self._pool.deadline = deadline
+            self._origin, self._pool = origin, _Pool(origin.host, origin.port, client=self, origin=origin)
+        self.deadline = deadline
 
     # The rest are HTTPAdapter's hooks.
 
@@ -107,31 +108,26 @@ class Client(HTTPAdapter):
         return response
 
 
-class _Pool(HTTPConnectionPool):
-    deadline: Deadline
-
-    def __init__(self, origin: Origin, settings: Settings) -> None:
-        super().__init__(origin.host, origin.port)
-        self.origin = origin
-        self.settings = settings
-
-    def _new_conn(self) -> "_Connection":
-        return _Connection(self)
-
-    def _validate_conn(self, conn: Any) -> None:
-        if conn.sock:
-            self.deadline.watch(conn.sock)
-
-
 class _Connection(HTTPConnection):
+    """Speaks HTTP over whatever socket `dial` makes, TLS included."""
+
     response_class = LenientResponse
 
-    def __init__(self, pool: _Pool) -> None:
-        super().__init__(pool.origin.host, pool.origin.port)
-        self.default_port = 443 if pool.origin.scheme == "https" else 80  # type: ignore[misc]
-        self._pool = pool
+    def __init__(self, *, client: HttpClient, origin: Origin, **options: Any) -> None:
+        super().__init__(**options)
+        self.default_port = 443 if origin.scheme == "https" else 80  # type: ignore[misc]
+        self._client = client
+        self._origin = origin
 
-    def _new_conn(self) -> socket.socket:
-        sock = dial(self._pool.origin, self._pool.settings, self._pool.deadline)
-        sock.settimeout(None)  # from here the deadline alone ends a wait
-        return sock
+    def connect(self) -> None:
+        self.sock = dial(self._origin, self._client.settings, self._client.deadline)
+        self.sock.settimeout(None)  # from here the deadline alone ends a wait
+
+    def request(self, *args: Any, **kwargs: Any) -> None:  # type: ignore[override]
+        if self.sock:
+            self._client.deadline.watch(self.sock)
+        super().request(*args, **kwargs)
+
+
+class _Pool(HTTPConnectionPool):
+    ConnectionCls = _Connection  # type: ignore[assignment]

@@ -29,7 +29,7 @@ def dial(origin: Origin, settings: Settings, deadline: Deadline) -> socket.socke
     if not addresses:
         raise NetworkError(
             "blocked",
-            "The address is not public. To reach an intranet, list it in WEBCLUSTER_ALLOW_NETWORKS.",
+            "The address is not public. Whoever runs the service can list it in WEBCLUSTER_ALLOW_NETWORKS.",
         )
     sock = _connect_to_any(addresses, origin.port, deadline)
     if origin.scheme == "http":

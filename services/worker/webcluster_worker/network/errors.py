@@ -14,6 +14,7 @@ _CERTIFICATE_FAULTS = {
     62: "is for another name",
     64: "is for another name",
 }
+_UNTRUSTED = "is not from a trusted authority. Whoever runs the service can add one with WEBCLUSTER_CA_BUNDLE"
 
 
 class NetworkError(Exception):
@@ -41,9 +42,7 @@ def explain(error: BaseException) -> NetworkError:
         if isinstance(cause, TimeoutError | PoolTimeoutError):
             return timed_out()
         if isinstance(cause, ssl.SSLCertVerificationError):
-            fault = _CERTIFICATE_FAULTS.get(
-                cause.verify_code, "is not from a trusted authority; WEBCLUSTER_CA_BUNDLE can add one"
-            )
+            fault = _CERTIFICATE_FAULTS.get(cause.verify_code, _UNTRUSTED)
             return NetworkError("tls", f"The server's certificate {fault}.")
         if isinstance(cause, ConnectionError | ssl.SSLEOFError):
             break

@@ -9,8 +9,9 @@ _MAX_KEPT_HEADERS = 90  # http.client refuses 100
 _INTERIM = re.compile(rb"HTTP/\S+\s+1\d\d")
 _FOLD = re.compile(rb"\r?\n[ \t]+")
 _WANTED = re.compile(
-    rb"(age|cache-control|connection|content-(?:encoding|length|type)|date|expires|location|pragma|refresh"
-    rb"|retry-after|set-cookie|transfer-encoding|vary)[ \t]*:(.*)",
+    rb"(age|cache-control|connection|content-(?:encoding|length|type)|date|etag|expires|last-modified"
+    rb"|location|pragma|refresh|retry-after|set-cookie|transfer-encoding|vary|x-robots-tag"
+    rb"|link(?=.*canonical))[ \t]*:(.*)",
     re.IGNORECASE | re.DOTALL,
 )
 
@@ -18,8 +19,8 @@ _WANTED = re.compile(
 class LenientResponse(HTTPResponse):
     """Shows http.client only the headers that are used here.
 
-    On its own it takes "103 Early Hints" for the answer, gives up at 100 headers, loses every
-    header after a malformed one, and lets a head grow to 6 MB.
+    urllib3 leaves heads to it, and it takes "103 Early Hints" for the answer, gives up at 100 headers,
+    loses every header after a malformed one, and lets a head grow to 6 MB.
     """
 
     def begin(self) -> None:

@@ -14,7 +14,7 @@ from webcluster.limits import MAX_TEXT_LENGTH
 from webcluster.store import counters, documents, jobs, reuse, tasks
 from webcluster.store.database import Record, batches
 from webcluster.urls import with_scheme, without_credentials
-from webcluster_worker.fetch import Page, Unread
+from webcluster_worker.fetch import Unread, WebPage
 from webcluster_worker.steps.context import Work
 
 # A piece gives way after this long if other large jobs are waiting.
@@ -104,12 +104,12 @@ class _Reading:
         self._save()
         return not self._waiting_for
 
-    def _note(self, keys_by_url: dict[str, bytes], outcomes: Sequence[tuple[str, Page | Unread]]) -> None:
+    def _note(self, keys_by_url: dict[str, bytes], outcomes: Sequence[tuple[str, WebPage | Unread]]) -> None:
         now = time.time()
         arrived = []
         for url, outcome in outcomes:
             row: dict[str, Any] = {"job_id": self._work.job.id, "key": keys_by_url[url], "fetched_at": now}
-            if isinstance(outcome, Page):
+            if isinstance(outcome, WebPage):
                 text = f"{outcome.description}\n{outcome.text}".strip()[:MAX_TEXT_LENGTH]
                 row |= {
                     "title": outcome.title,
@@ -121,7 +121,7 @@ class _Reading:
             else:
                 row |= {"title": "", "text": "", "reason": outcome.reason, "fresh_until": None}
             self._unsaved_pages.append(row)
-            self._unsaved_outcomes["fetches", "read" if isinstance(outcome, Page) else outcome.kind] += 1
+            self._unsaved_outcomes["fetches", "read" if isinstance(outcome, WebPage) else outcome.kind] += 1
             self._unsaved_positions += self._waiting_for.pop(row["key"])
         self._encode_ahead(arrived)
 

@@ -66,6 +66,6 @@ def upload() -> bytes | None:
     with suppress(Refusal):
         given = json_body()
         is_request = JobRequest.model_fields.keys() & given.keys() or isinstance(given.get("url"), list)
-        if is_request and not is_file_json(given):
+        if not given or (is_request and not is_file_json(given)):
             return None
     return data

@@ -6,12 +6,13 @@ import secrets
 import time
 from collections.abc import Collection
 from datetime import UTC, datetime
+from typing import Any
 from urllib.parse import urlsplit
 
 from sqlalchemy import Connection, bindparam, func, insert, select, update
 
 from webcluster.schemas import Delivery, Status
-from webcluster.store import counters
+from webcluster.store import counters, results
 from webcluster.store.database import Record, upsert
 from webcluster.store.tables.jobs import owners
 from webcluster.store.tables.queue import deliveries
@@ -34,10 +35,15 @@ def secret(connection: Connection, owner: str) -> str:
 
 
 def owe(connection: Connection, job: Record, url: str, status: Status, now: float) -> None:
+    data: dict[str, Any] = {"id": job.id, "status": status}
+    if job.kind == "update" and status == "succeeded":
+        report = results.report_of(connection, job.id)
+        tree = results.tree_of(connection, job.id, report)
+        data |= {"parent": job.parent_id, "change": results.change(tree, report)}
     event = {
         "type": f"job.{status}",
         "timestamp": datetime.fromtimestamp(now, UTC).isoformat(),
-        "data": {"id": job.id, "status": status},
+        "data": data,
     }
     connection.execute(
         insert(deliveries),

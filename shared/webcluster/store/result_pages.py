@@ -13,7 +13,7 @@ from webcluster.store.database import Record, batches
 from webcluster.store.documents import CELLS, REASON, SHOWN_TITLE, TEXT
 from webcluster.store.tables.documents import documents
 from webcluster.store.tables.results import assignments, removed_documents, results, vectors
-from webcluster.store.tree import Tree
+from webcluster.store.tree import UNCLUSTERED, Tree
 from webcluster.urls import without_credentials
 
 _SNIPPET_LENGTH = 300
@@ -64,9 +64,21 @@ def export_page(connection: Connection, job_id: str, tree: Tree, positions: Sequ
     return page
 
 
-def identities(connection: Connection, job_id: str, positions: Sequence[int]) -> list[Record]:
-    """Position, id as JSON, URL and shown title."""
-    return list(_placed_documents(connection, job_id, positions))
+def removed_rows(
+    connection: Connection, job_id: str, tree: Tree, positions: Sequence[int]
+) -> list[dict[str, Any]]:
+    """What an update of this job keeps of the documents that it no longer has."""
+    paths = _paths(tree) | {UNCLUSTERED: []}
+    return [
+        {
+            "earlier_position": row.position,
+            "given_id": row.given_id,
+            "url": row.url and without_credentials(row.url),
+            "title": row.title,
+            "path": paths[tree.deepest[row.position]],
+        }
+        for row in _placed_documents(connection, job_id, positions)
+    ]
 
 
 def _placed_documents(

@@ -11,7 +11,7 @@ from webcluster.store import edits, results
 from webcluster.store.database import Record
 from webcluster.store.tables.documents import documents
 from webcluster.store.tables.results import clusters
-from webcluster.store.tree import Node, Tree
+from webcluster.store.tree import Node
 
 _TOPICS_SHOWN = 3
 _GIVEN_IDS = select(*documents.c["position", "given_id"]).where(
@@ -27,7 +27,7 @@ def details(connection: Connection, job: Record, report: Mapping[str, Any] | Non
     if job.status != "succeeded":
         return shown
     tree = results.tree_of(connection, job.id, shown)
-    ids, new = _given_ids(connection, job.id), set(shown.get("new_documents", ()))
+    ids, new = given_ids(connection, job.id), set(shown.get("new_documents", ()))
 
     def nested(node: Node) -> dict[str, Any]:
         return vars(node) | {
@@ -41,22 +41,8 @@ def details(connection: Connection, job: Record, report: Mapping[str, Any] | Non
     return shown | {
         "clusters": [nested(node) for node in top],
         "topics": [node.label for node in top[:_TOPICS_SHOWN]],
-        "change": change(tree, shown),
+        "change": results.change(tree, shown),
     }
-
-
-def change(tree: Tree, report: Mapping[str, Any]) -> dict[str, Any] | None:
-    """An update's schemas.Change. Counted from the tree as it stands, so that it follows edits."""
-    if "change" not in report:
-        return None
-    new = set(report["new_documents"])
-    listed: dict[str, list[dict[str, Any]]] = {"new_clusters": [], "grown_clusters": []}
-    for node in tree.descendants(None):
-        if node.change and ((added := len(new.intersection(node.documents))) or node.change["new"]):
-            entry = {"id": node.id, "label": node.label, "size": len(node.documents), "added": added}
-            kind = "new_clusters" if node.change["new"] else "grown_clusters"
-            listed[kind].append(entry | {"removed": node.change["removed"]})
-    return {**report["change"], **listed, "added": len(new)}
 
 
 def topics(connection: Connection, job_ids: Collection[str]) -> Mapping[str, Sequence[str]]:
@@ -77,7 +63,8 @@ def topics(connection: Connection, job_ids: Collection[str]) -> Mapping[str, Seq
     return labels
 
 
-def _given_ids(connection: Connection, job_id: str) -> dict[int, int | str]:
+def given_ids(connection: Connection, job_id: str) -> dict[int, int | str]:
+    """The caller's own ids, by position."""
     rows = connection.execute(_GIVEN_IDS, {"job": job_id}).all()
     # Parsed as one array, which is several times faster than one by one.
     ids = json.loads(f"[{','.join(given for _, given in rows)}]")

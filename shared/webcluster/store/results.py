@@ -74,6 +74,20 @@ def tree_of(connection: Connection, job_id: str, report: Mapping[str, Any] | Non
     return Tree([*nodes, Node(UNCLUSTERED, documents=report.get("unclustered", []))])
 
 
+def change(tree: Tree, report: Mapping[str, Any]) -> dict[str, Any] | None:
+    """An update's schemas.Change. Counted from the tree as it stands, so that it follows edits."""
+    if "change" not in report:
+        return None
+    new = set(report["new_documents"])
+    listed: dict[str, list[dict[str, Any]]] = {"new_clusters": [], "grown_clusters": []}
+    for node in tree.descendants(None):
+        if node.change and ((added := len(new.intersection(node.documents))) or node.change["new"]):
+            entry = {"id": node.id, "label": node.label, "size": len(node.documents), "added": added}
+            kind = "new_clusters" if node.change["new"] else "grown_clusters"
+            listed[kind].append(entry | {"removed": node.change["removed"]})
+    return {**report["change"], **listed, "added": len(new)}
+
+
 def scores_of(connection: Connection, job_id: str) -> dict[int, float]:
     rows = connection.execute(
         select(*assignments.c["position", "score"]).where(assignments.c.job_id == job_id)

@@ -5,14 +5,16 @@ from typing import Any
 from flask import Blueprint
 from sqlalchemy import Connection
 
-from webcluster.parameters import Input, Parameters
+from webcluster.parameters import Input, Parameters, vectors_differ
 from webcluster.schemas import (
     UNFINISHED,
     AssignRequest,
     GatherRequest,
     Job,
     JobOptions,
+    Listed,
     Search,
+    UpdateRequest,
     given_options,
 )
 from webcluster.store import documents, results
@@ -21,9 +23,9 @@ from webcluster.store.jobs import NewJob
 from webcluster.store.tree import UNCLUSTERED
 from webcluster_api.access import owner
 from webcluster_api.problems import Refusal
-from webcluster_api.routes.queries import SubmitHeaders, Wait
+from webcluster_api.routes.queries import SubmitHeaders, SubmitQuery, Wait
 from webcluster_api.routes.results import require_clusters
-from webcluster_api.sources import submit
+from webcluster_api.sources import allowed_search, submit
 from webcluster_api.state import service
 from webcluster_api.submission import Answer, accept, answer, own_job, reading
 from webcluster_api.validation import route, validated
@@ -45,17 +47,18 @@ def retry_job(job_id: str, query: Wait, headers: SubmitHeaders, json: JobOptions
         parent = own_job(connection, job_id)
     if parent.status in UNFINISHED:
         raise Refusal(409, f"The job is still {parent.status}. Wait for it to end, or cancel it.")
-    if "fetch" in json.model_fields_set and json.fetch != JobOptions.model_validate(parent.options).fetch:
-        raise Refusal(422, "fetch: a retry fetches what its parent did; submit a new job to change that")
+    _refuse_other_fetch(parent, json, "a retry fetches what its parent did; submit a new job to change that")
+    is_update = parent.kind == "update"
     job = NewJob(
         owner(),
         validated(JobOptions, _inherited(parent, _PASSED_ON | {"fetch", "webhook_url"}, json)),
         parent.total,
-        kind="retry",
-        search=Search.model_validate(parent.search) if parent.search and not parent.total else None,
+        kind="update" if is_update else "retry",
+        search=parent.search and Search.model_validate(parent.search),  # run only if it has found nothing yet
+        site=parent.site,  # likewise
         headings=parent.headings,
         parent_id=job_id,
-        assign_to=parent.assign_to,
+        assign_to=job_id if is_update and parent.status == "succeeded" else parent.assign_to,
         gathered=parent.gathered,
     )
 
@@ -110,10 +113,61 @@ def gather_clusters(job_id: str, query: Wait, headers: SubmitHeaders, json: Gath
 def assign_documents(job_id: str, query: Wait, headers: SubmitHeaders, json: AssignRequest) -> Answer:
     """Place new documents in a job's clusters, whose ids and labels stay as they are."""
     parent = _succeeded(job_id)
+    _refuse_other_vectors(parent, json)
     inherited = _inherited(parent, _PASSED_ON - {"name"} | {"fetch"}, json)
     # An assignment lists only the clusters that got documents, so the next one goes back to the whole tree.
     whole = parent.assign_to if parent.assign_to and parent.kind != "update" else job_id
     return submit(query, headers, json, inherited, kind="assign", parent_id=job_id, assign_to=whole)
+
+
+@blueprint.post("/jobs/<job:job_id>/update")
+@_follow_up
+def update_job(job_id: str, query: SubmitQuery, headers: SubmitHeaders, json: UpdateRequest) -> Answer:
+    """Bring a job up to date. Known documents stay where they are, and clusters keep their ids and labels.
+
+    The body is today's whole list, as for a new job; or `{}`, to run the job's URLs, site or search again.
+    """
+    parent = _succeeded(job_id)
+    requests = [json, query] if json else [query]
+    if any(request.k for request in requests):
+        raise Refusal(
+            422, "k: an update keeps the clusters and adds one for each new subject; use max_clusters"
+        )
+    inherited = _inherited(parent, _PASSED_ON - {"k"} | {"fetch", "deadline", "webhook_url"}, *requests)
+    links: dict[str, Any] = {"kind": "update", "parent_id": job_id, "assign_to": job_id}
+    if not json or json.given_sources():
+        _refuse_other_vectors(parent, json)
+        return submit(query, headers, json, inherited, **links)
+
+    options = validated(JobOptions, inherited)
+    if parent.search or parent.site:
+        search = parent.search and allowed_search(Search.model_validate(parent.search), options)
+        job = NewJob(owner(), options, 0, search=search, site=parent.site, **links)
+        return answer(accept(job, lambda _: None, headers.idempotency_key), query.wait)
+    _refuse_other_fetch(parent, options, "with no list, an update fetches what its parent did; send the list")
+    job = NewJob(owner(), options, parent.total, headings=parent.headings, **links)
+
+    def fill(connection: Connection) -> None:
+        own_job(connection, job_id, lock=True)
+        documents.copy_for_update(connection, job_id, job.id)
+
+    return answer(accept(job, fill, headers.idempotency_key), query.wait)
+
+
+def _refuse_other_fetch(parent: Record, options: JobOptions, reason: str) -> None:
+    if (
+        "fetch" in options.model_fields_set
+        and options.fetch != JobOptions.model_validate(parent.options).fetch
+    ):
+        raise Refusal(422, f"fetch: {reason}")
+
+
+def _refuse_other_vectors(parent: Record, body: Listed | None) -> None:
+    """For a plain list; the worker finds the same fault in any other source."""
+    if parent.total and body and (body.urls or body.documents):
+        length = len(body.documents[0].vector or ()) if body.documents else 0
+        if length != (parent.dimensions or 0):
+            raise Refusal(422, vectors_differ(parent.dimensions or 0, length))
 
 
 def _succeeded(job_id: str) -> Record:

@@ -18,6 +18,7 @@ from webcluster_worker.steps.assign import assign
 from webcluster_worker.steps.context import JobFailure, Work
 from webcluster_worker.steps.load import load_documents
 from webcluster_worker.steps.outcome import Outcome
+from webcluster_worker.steps.update import update
 
 # The engine gives no sign of life, so it gets an allowance: many times what it needs.
 _SECONDS_A_DOCUMENT = 0.03
@@ -62,8 +63,13 @@ def _sort(work: Work, readable: Mapping[int, Document]) -> Outcome:
         return assign(work, readable)
     endpoint, documents = Endpoint.from_settings(work.tools.settings), list(readable.values())
     check_endpoint(work.options, endpoint)
-    split = bool(work.job.gathered and work.job.gathered["split"])
-    outcome = Outcome(cluster_documents(documents, work.options, work.encoder, split=split), list(readable))
+    if work.job.kind == "update":
+        outcome = update(work, readable)
+    else:
+        split = bool(work.job.gathered and work.job.gathered["split"])
+        outcome = Outcome(
+            cluster_documents(documents, work.options, work.encoder, split=split), list(readable)
+        )
     if work.options.naming == "model":
         work.lease.progress(next_within=STALL_SECONDS + DEADLINE_SECONDS)
     found = outcome.clustering

@@ -1,0 +1,115 @@
+"""How well results hold up as lists change: a chain of updates, and assigning with a subject held out.
+
+python -m benchmarks.updates FOLDER [--features lexical] [--model NAME]
+"""
+
+import argparse
+import random
+from collections import Counter
+from itertools import pairwise
+from pathlib import Path
+from statistics import fmean
+
+from benchmarks.quality import RememberingEncoder
+from benchmarks.suites import Case, load_suite
+from webcluster.engine.assign import assign_documents
+from webcluster.engine.pipeline import cluster_documents
+from webcluster.engine.recognition import Edition
+from webcluster.engine.types import UNCLUSTERED
+from webcluster.engine.update import update_clusters
+from webcluster.evaluation.scores import score
+from webcluster.parameters import Parameters
+from webcluster.settings import Settings
+
+UPDATES = 10
+SUBJECTS_HELD_OUT = 3  # one at a time
+MEMBERS_SHARE = 0.7
+
+
+def arrival_days(case: Case, seed: int) -> list[int]:
+    """Half the subjects are there from day 0, and the others start on later days.
+
+    Half of a subject's documents come on its first day, and the rest on any day from then on.
+    """
+    chance = random.Random(seed)
+    subjects = sorted(set(case.labels), key=str)
+    chance.shuffle(subjects)
+    starts = {s: 0 if n < len(subjects) / 2 else chance.randint(1, UPDATES) for n, s in enumerate(subjects)}
+    return [starts[s] if chance.random() < 0.5 else chance.randint(starts[s], UPDATES) for s in case.labels]
+
+
+def chain(case, parameters, encoder, days):
+    """The adjusted Rand index on the last day: after the updates, and clustered afresh."""
+    editions = [
+        Edition([case.documents[n] for n in present], present)
+        for day in range(UPDATES + 1)
+        if (present := [n for n, arrival in enumerate(days) if arrival <= day])
+    ]
+    result, next_id = cluster_documents(editions[0].documents, parameters, encoder), 0
+    for earlier, today in pairwise(editions):
+        update = update_clusters(earlier, result.clusters, today, parameters, encoder, next_id)
+        result, next_id = update.clustering, update.next_id
+    fresh = cluster_documents(case.documents, parameters, encoder)
+    return [score(case.labels, found.groups).ari for found in (result, fresh)]
+
+
+def held_out(case, parameters, encoder, subject, seed):
+    """The shares of strangers left out, of the others placed, and of those placed with their own subject."""
+    others = [n for n, label in enumerate(case.labels) if label not in (subject, None)]
+    random.Random(seed).shuffle(others)
+    members, known = others[: (cut := int(MEMBERS_SHARE * len(others)))], others[cut:]
+    strangers = [n for n, label in enumerate(case.labels) if label == subject]
+    documents = [case.documents[n] for n in members]
+    result = cluster_documents(documents, parameters, encoder)
+    newcomers = [case.documents[n] for n in known + strangers]
+    groups = assign_documents(documents, result.clusters, newcomers, parameters, encoder).groups
+    placed = [(n, group) for n, group in zip(known, groups, strict=False) if group != UNCLUSTERED]
+    # A cluster may join several subjects, and is the right one for each that has most of its members there.
+    votes = Counter((case.labels[n], group) for n, group in zip(members, result.groups, strict=True))
+    main = {group: label for (label, group), _ in reversed(votes.most_common())}
+    home = {label: group for (label, group), _ in reversed(votes.most_common())}
+    right = sum(main[group] == case.labels[n] or home.get(case.labels[n]) == group for n, group in placed)
+    return fmean(groups[len(known) :] == UNCLUSTERED), len(placed) / len(known), right / max(1, len(placed))
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("folder", type=Path)
+    parser.add_argument("--chains", nargs="*", default=["stories", "software"], metavar="SUITE")
+    parser.add_argument("--assign", nargs="*", default=["software", "questions"], metavar="SUITE")
+    parser.add_argument("--features", default="auto")
+    parser.add_argument("--model", default=Settings.model_fields["model"].default)
+    parser.add_argument("--seed", type=int, default=0)
+    given = parser.parse_args()
+    encoder = RememberingEncoder(given.model)
+
+    def cases(suite):
+        return [
+            (c, Parameters(query=c.query, features=given.features)) for c in load_suite(given.folder, suite)
+        ]
+
+    print(
+        f"| Suite | After {UPDATES} updates | Clustered afresh | Worst list's difference |\n|---|---|---|---|"
+    )
+    for suite in given.chains:
+        runs = [chain(c, parameters, encoder, arrival_days(c, given.seed)) for c, parameters in cases(suite)]
+        updated, fresh = map(fmean, zip(*runs, strict=True))
+        print(f"| {suite} | {updated:.3f} | {fresh:.3f} | {min(a - b for a, b in runs):+.3f} |", flush=True)
+
+    print(
+        "\n| Suite | Strangers left out | Others placed | Of those, with their subject |\n|---|---|---|---|"
+    )
+    for suite in given.assign:
+        runs = []
+        for case, parameters in cases(suite):
+            subjects = sorted(set(case.labels) - {None})
+            for subject in random.Random(given.seed).sample(
+                subjects, min(SUBJECTS_HELD_OUT, len(subjects) - 1)
+            ):
+                runs.append(held_out(case, parameters, encoder, subject, given.seed))
+        shares = " | ".join(f"{fmean(column):.0%}" for column in zip(*runs, strict=True))
+        print(f"| {suite} | {shares} |", flush=True)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,68 @@
+"""Finds today's documents in an earlier list, by the caller's id, by URL or by text."""
+
+from collections import Counter, defaultdict, deque
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass
+
+from webcluster.engine.types import Document
+from webcluster.urls import with_scheme
+
+Keys = Sequence[Hashable | None]  # one for each document; None matches nothing
+
+
+@dataclass(frozen=True)
+class Edition:
+    """A list as it stood on one day."""
+
+    documents: Sequence[Document]
+    ids: Sequence[int | str | None] = ()  # the caller's own, if they gave any
+
+
+def recognise(earlier: Edition, today: Edition) -> list[int | None]:
+    """For each of today's documents, its index in the earlier list or None. No index is given twice."""
+    # A large job loads only the start of each text, so the two lists may be cut at different lengths.
+    length = min(max((len(d.text) for d in edition.documents), default=0) for edition in (earlier, today))
+    ids, urls, texts = zip(_keys(earlier, length), _keys(today, length), strict=True)
+    urls_with_texts = [list(zip(*keys, strict=True)) for keys in zip(urls, texts, strict=True)]
+    by_content = [urls_with_texts, urls, texts]
+    origins = _match(by_content)
+    # Ranks and row numbers also come as ids, and name another document every day.
+    in_use, url_counts = set(ids[0]) - {None}, Counter(urls[0])
+    agreeing = [
+        ids[0][origin] == ids[1][index]
+        for index, origin in enumerate(origins)
+        if origin is not None
+        and ids[1][index] in in_use
+        and (texts[0][origin] == texts[1][index] or url_counts[urls[0][origin]] == 1)
+    ]
+    return origins if 2 * sum(agreeing) < len(agreeing) else _match([ids, *by_content])
+
+
+def _keys(edition: Edition, length: int) -> tuple[Keys, Keys, Keys]:
+    documents = edition.documents
+    # A spreadsheet gives 7 where JSON gave "7".
+    ids = [None if given in (None, "") else str(given) for given in edition.ids] or [None] * len(documents)
+    urls = [_address(document.url) if document.url else None for document in documents]
+    texts = [(d.title, d.text[:length]) if d.title or d.text else None for d in documents]
+    return ids, urls, texts
+
+
+def _address(url: str) -> str:
+    """The same for the spellings of one page that lists and redirects mix."""
+    host, slash, path = with_scheme(url).partition("://")[2].partition("/")
+    return (host.lower().removeprefix("www.") + slash + path).rstrip("/") or url
+
+
+def _match(kinds: Sequence[Sequence[Keys]]) -> list[int | None]:
+    """Each kind is the earlier list's keys and today's. A kind pairs off, in order, what the last left."""
+    origins: list[int | None] = [None] * len(kinds[0][1])
+    for earlier, today in kinds:
+        taken = set(origins)
+        free: defaultdict[Hashable, deque[int]] = defaultdict(deque)
+        for index, key in enumerate(earlier):
+            if key is not None and index not in taken:
+                free[key].append(index)
+        for index, key in enumerate(today):
+            if origins[index] is None and (candidates := free.get(key)):
+                origins[index] = candidates.popleft()
+    return origins

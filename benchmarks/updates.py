@@ -10,7 +10,7 @@ from itertools import pairwise
 from pathlib import Path
 from statistics import fmean
 
-from benchmarks.quality import RememberingEncoder
+from benchmarks.remembering import RememberingEncoder
 from benchmarks.suites import Case, load_suite
 from webcluster.engine.assign import assign_documents
 from webcluster.engine.pipeline import cluster_documents

@@ -9,7 +9,7 @@ from pathlib import Path
 from webcluster.cleaning import plain_text
 from webcluster.engine.types import Document
 from webcluster_worker.extract import extract_page
-from webcluster_worker.fetch.outcomes import Page
+from webcluster_worker.fetch.outcomes import WebPage
 
 
 @dataclass(frozen=True)
@@ -47,6 +47,6 @@ def _document(folder: Path, given: dict[str, str]) -> Document:
 @cache
 def _page(path: Path) -> Document:
     page = extract_page(gzip.decompress(path.read_bytes()), "text/html")
-    if not isinstance(page, Page):
+    if not isinstance(page, WebPage):
         return Document()
     return Document(page.title, "\n".join(filter(None, (page.description, page.text))))

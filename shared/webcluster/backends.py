@@ -5,7 +5,6 @@ import tomllib
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, Literal, Self
-from urllib.parse import urlsplit
 
 from pydantic import (
     BaseModel,
@@ -21,13 +20,13 @@ from pydantic import (
 
 from webcluster.inputs.json_text import load_json
 from webcluster.schemas import STORED, DocumentField
+from webcluster.search.adapter import PLACEHOLDER, LiveAdapter
+from webcluster.search.engines import LIVE_ADAPTERS
+from webcluster.urls import split_url
 
 BackendKind = Literal["elasticsearch", "opensearch", "solr", "meilisearch", "searxng"]
-PLACEHOLDER = "{query}"
 
 _PAGING_KEYS = {"from", "size", "start", "rows", "offset", "limit", "page", "hitsPerPage", "pageno"}
-# Elasticsearch runs or parses what stands under these, and no escaping makes that safe.
-_CODE_KEYS = re.compile(r"script|source|regexp|wildcard|wrapper|.*_script|.*index")
 
 
 class Backend(BaseModel):
@@ -49,20 +48,16 @@ class Backend(BaseModel):
         return self.owners is None or owner in self.owners
 
     @property
-    def takes_query_dsl(self) -> bool:
-        return self.kind in ("elasticsearch", "opensearch")
+    def adapter(self) -> LiveAdapter:
+        return LIVE_ADAPTERS[self.kind]
 
     @field_validator("url")
     @classmethod
     def _is_plain_address(cls, url: str) -> str:
-        try:
-            parts = urlsplit(url)
-            usable = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
-        except ValueError:  # its message quotes the URL
-            usable = False
-        if not usable:
+        parts = split_url(url)
+        if not parts or parts.scheme not in ("http", "https") or parts.port == 0 or "://" not in url:
             raise ValueError("give a full http or https URL")
-        if "@" in parts.netloc or parts.query or parts.fragment:
+        if parts.credentials or "?" in url or "#" in url:
             raise ValueError("put credentials in username and password, and parameters in template")
         return url.rstrip("/")
 
@@ -80,7 +75,7 @@ class Backend(BaseModel):
 
     @model_validator(mode="after")
     def _is_consistent(self) -> Self:
-        if (self.index is None) != (self.kind == "searxng"):
+        if (self.index is not None) != self.adapter.has_indexes:
             raise ValueError("index: SearXNG has none" if self.index else "index: name the index to search")
         if (self.username is None) != (self.password is None):
             raise ValueError("give both username and password, or neither")
@@ -92,18 +87,7 @@ class Backend(BaseModel):
     def _check_template(self) -> None:
         if paging := _PAGING_KEYS & self.template.keys():
             raise ValueError(f"template: leave out {min(paging)}; a job's size sets the paging")
-        places = list(_places_of_placeholder(self.template, ()))
-        if self.takes_query_dsl:
-            if "query" in self.template and not any(place[0] == "query" for place in places):
-                raise ValueError(f"template: its query must hold {PLACEHOLDER}")
-            if code := next((key for place in places for key in place if _CODE_KEYS.fullmatch(key)), None):
-                raise ValueError(
-                    f"template: {PLACEHOLDER} can't stand under {code}, where it is not plain text"
-                )
-        elif places != ([("q",)] if "q" in self.template else []):
-            raise ValueError(f"template: {PLACEHOLDER} must stand in q, and only there")
-        elif self.kind == "solr" and "{!" in str(self.template.get("q")):
-            raise ValueError("template: q can't have local parameters; choose the parser with defType")
+        self.adapter.check_template(self.template, list(_places_of_placeholder(self.template, ())))
 
 
 def load_backends(path: Path | None) -> dict[str, Backend]:

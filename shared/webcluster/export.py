@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 from webcluster.cleaning import storable
+from webcluster.inputs.entries import Cell, cell_text
 
 _OUR_COLUMNS = ("cluster", "label", "score", "reason")
 # A spreadsheet set to another list separator starts a new cell after ";" or a tab, and then quotes
@@ -19,7 +20,7 @@ _NUMBER = re.compile(r"[+-]?\d++(?:[.,]\d++)*+(?:[eE][+-]?\d++)?%?")
 
 @dataclass(frozen=True, slots=True)
 class ExportRow:
-    cells: list[str] | None  # its row in the uploaded file
+    cells: list[Cell] | None  # its row in the uploaded file
     id: str | int | None
     url: str | None
     title: str
@@ -35,7 +36,7 @@ def csv_lines(columns: Sequence[str], rows: Iterable[ExportRow]) -> Iterator[str
     # Without the byte-order mark, Excel reads the file in the computer's legacy code page.
     yield "\ufeff" + _line([*own, *_added_headings(own)])
     for row in rows:
-        given = (row.cells or []) if columns else [row.id, row.url, row.title]
+        given = list(map(cell_text, row.cells or ())) if columns else [row.id, row.url, row.title]
         padding = [""] * (len(own) - len(given))
         score = None if row.score is None else round(row.score, 4)
         yield _line([*given[: len(own)], *padding, row.cluster, row.label, score, row.reason])

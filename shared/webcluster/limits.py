@@ -2,7 +2,6 @@
 
 MAX_DOCUMENTS = 100_000
 MAX_URL_LENGTH = 8_192
-MAX_JSON_DEPTH = 64
 MAX_WAIT_SECONDS = 60
 
 # Text past these lengths is cut, not refused: a page has shown its subject long before.

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from webcluster.inputs.entries import InputError, TooManyDocuments
 from webcluster.inputs.files import read_listing
 from webcluster.inputs.json_text import load_json
-from webcluster.limits import MAX_DOCUMENTS, MAX_JSON_DEPTH
+from webcluster.limits import MAX_DOCUMENTS
 
 A, B = "https://example.org/a?x=1&copy=2", "https://example.org/b"
 DOCUMENTS = [{"url": A, "title": "Café"}, {"url": B, "title": "Thé"}]
@@ -23,35 +23,27 @@ def bookmarks_html(links):
     return f"<!DOCTYPE NETSCAPE-Bookmark-file-1>\n<DL><p>\n<DT><H3>Bar</H3>\n<DL><p>\n{items}</DL></DL>"
 
 
-def test_a_byte_order_mark_and_lone_surrogates_are_accepted():
-    assert load_json(b'\xef\xbb\xbf["\\ud800", "\xed\xa0\x80"]') == ["\ud800", "\ud800"]
-    assert load_json('\ufeff{"a": 1.5}') == load_json('{"a": 1.5}'.encode("utf-16")) == {"a": 1.5}
+def test_a_byte_order_mark_is_accepted_and_lone_surrogates_are_dropped():
+    data = b'\xef\xbb\xbf["a\\ud800", "b\xed\xa0\x80", "\\ud83d\\ude00", "\\\\ud800"]'
+    assert load_json(data) == ["a", "b", "😀", "\\ud800"]
 
 
 @pytest.mark.parametrize(
     ("data", "message"),
     [
-        ('{\n  "a": tru}', "line 2, column 8"),
-        ("[1,\n2,\n]", "comma"),
-        ('["NaN",\n NaN]', "line 2, column 2: a number must be finite"),
-        ("[-Infinity]", "column 2: a number must be finite"),
-        ("[1e999]", "column 2: a number must be finite"),
-        ("[" + "9" * 5000 + "]", "column 2: a number"),
-        ('["[[",' + "[" * MAX_JSON_DEPTH + "]" * (MAX_JSON_DEPTH + 1), "column 70: nested more than 64"),
-        ("[" * 100_000, "column 65: nested more than 64"),
-        (b'\n["caf\xe9"]', "line 2 is not UTF-8"),
-        ("", "line 1, column 1"),
+        ('{\n  "a": tru}', "line 2, column 11"),
+        ("[1,\n2,\n]", "trailing comma"),
+        ('["NaN",\n NaN]', "line 2, column 2"),
+        ("[" + "9" * 5000 + "]", "number out of range"),
+        ("[" * 100_000, "nested more than 200"),
+        (b'\n["caf\xe9"]', "line 2, .*not UTF-8"),
+        ('{"a": "cut', "it ends while parsing a string"),
     ],
     ids=lambda value: value[:20],
 )
 def test_bad_json_is_refused_with_its_place(data, message):
     with pytest.raises(InputError, match=message):
         load_json(data)
-
-
-def test_nesting_up_to_the_limit_is_accepted():
-    text = "[" * MAX_JSON_DEPTH + "]" * MAX_JSON_DEPTH
-    assert load_json(text) == json.loads(text)
 
 
 def test_millions_of_values_are_refused_but_commas_in_text_are_not_values():
@@ -101,14 +93,14 @@ def test_urls_with_their_query():
 
 
 def test_a_requests_other_fields_are_never_dropped_silently():
-    with pytest.raises(InputError, match="k, urls"):
+    with pytest.raises(InputError, match="urls, k"):
         read_listing(b"// note\n" + json.dumps({"k": 2, "urls": [A]}).encode())
 
 
 def test_a_documents_other_keys_are_kept_for_the_export():
     listing = read_listing(b'{"id": 1, "text": "a", "tags": ["x"]}\n{"text": "b", "owner": null}')
     assert listing.columns == ["id", "text", "tags", "owner"]
-    assert [entry.cells for entry in listing.entries] == [["1", "a", '["x"]', ""], ["", "b", "", ""]]
+    assert [entry.cells for entry in listing.entries] == [[1, "a", '["x"]', ""], ["", "b", "", ""]]
     assert listing.entries[0].id == 1
 
 
@@ -133,7 +125,7 @@ def test_a_malformed_json_line_costs_only_itself(bad, position):
 
 def test_a_search_with_no_hits_is_an_empty_list_and_not_an_error():
     assert read_listing(b'{"hits": {"total": 0, "hits": []}}').entries == []
-    with pytest.raises(InputError, match="no URL or document"):
+    with pytest.raises(InputError, match="No links were found"):
         read_listing(b'{"urls": []}')
 
 
@@ -155,7 +147,7 @@ def test_a_link_that_is_never_closed_does_not_hide_the_next():
 
 
 def test_markup_that_keeps_the_parser_busy_is_given_up(monkeypatch):
-    monkeypatch.setattr("webcluster.inputs.parsers.TIME_LIMIT", 0.5)
+    monkeypatch.setattr("webcluster.inputs.isolation.TIME_LIMIT", 0.5)
     with pytest.raises(TooManyDocuments, match="time and memory allowed"):
         read_listing(b"<html>" + b"<b>" * 400_000 + b"</i>" * 400_000)
 

@@ -167,11 +167,12 @@ def test_a_malformed_line_is_reported_and_costs_only_itself(text, problem):
 @pytest.mark.parametrize(
     ("data", "cause"),
     [
-        (b"", "no URL or document"),
-        (b"url,title\n", "no URL or document"),
+        (b"", "It is empty"),
+        (b"\xef\xbb\xbf \r\n\n", "It is empty"),
+        (b"url,title\n", "No links were found"),
         (b"just some words\nand more", "line 1: not a URL"),
-        (f"{A},12\n{B},13".encode(), 'line 1: "," may be part of the URL'),
-        (f"From,To\n{A},{B}".encode(), '"From" and "To" both hold URLs'),
+        (f"{A},12\n{B},13".encode(), 'line 1, "," may be part of the URL'),
+        (f"From,To\n{A},{B}".encode(), 'links under "From" and "To"'),
         (f"%PDF-1.7\n{A}".encode(), "a PDF"),
         (bytes(range(256)) * 4, "not text"),
     ],
@@ -190,7 +191,7 @@ def test_the_limit_on_documents_is_exact():
 
 @pytest.mark.parametrize(
     ("start", "piece", "count", "what"),
-    [("", "\n", 6_000_000, "lines"), ("url", ",", 2_000, "columns"), ("<html>", "<b>", 2_000_001, "tags")],
+    [("x", "\n", 6_000_000, "lines"), ("url", ",", 2_000, "columns"), ("<html>", "<b>", 2_000_001, "tags")],
 )
 def test_a_file_of_padding_is_refused(start, piece, count, what):
     with pytest.raises(TooManyDocuments, match=what):

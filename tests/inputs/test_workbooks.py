@@ -7,7 +7,7 @@ from datetime import date
 import pytest
 import xlsxwriter
 
-from webcluster.inputs.entries import InputError, TooManyDocuments
+from webcluster.inputs.entries import InputError, TooManyDocuments, cell_text
 from webcluster.inputs.files import read_listing
 
 A, B = "https://example.org/a", "https://example.org/b"
@@ -41,7 +41,8 @@ def test_a_table_with_margins_a_title_and_a_sheet_of_notes():
     listing = read_listing(workbook(Notes=[["Exported on Monday"]], Pages=rows))
     good, bad = listing.entries
     assert listing.columns == ["ID", "URL", "Seen", "Share", "Done"]
-    assert (good.id, good.url, good.cells) == ("7", A, ["7", A, "2026-03-01", "0.3", "TRUE"])
+    assert (good.id, good.url) == ("7", A)
+    assert list(map(cell_text, good.cells)) == ["7", A, "2026-03-01", "0.3", "TRUE"]
     assert bad.problem == 'row 6 of "Pages": not a URL'
 
 

@@ -73,12 +73,14 @@ def answers(body, status=200):
 @pytest.mark.parametrize("kind", PATHS)
 @pytest.mark.parametrize(("size", "expected"), [(1, 1), (260, 260), (10_000, 600)])
 def test_pages_up_to_size_in_the_engines_order(web, kind, size, expected):
-    entries = search_backend(backend_on(web, kind), "page", size)
+    entries = search_backend(backend_on(web, kind), "page", size).entries
     assert [{"id": e.id, "url": e.url, "title": e.title} for e in entries] == HITS[:expected]
 
 
 def test_an_engine_that_repeats_its_last_page_is_left_alone(web):
-    assert len(search_backend(backend_on(web, "searxng", answers({"results": HITS[:5]})), "x", 100)) == 5
+    assert (
+        len(search_backend(backend_on(web, "searxng", answers({"results": HITS[:5]})), "x", 100).entries) == 5
+    )
     assert len(web.requests) == 2
 
 
@@ -196,7 +198,7 @@ def test_a_reply_is_bounded_after_unpacking(web):
 
 def test_a_private_authority_is_trusted_only_when_named():
     with Web(tls=True) as web:
-        assert len(search_backend(backend_on(web, "solr", ca_bundle=web.ca_file), "x", 1)) == 1
+        assert len(search_backend(backend_on(web, "solr", ca_bundle=web.ca_file), "x", 1).entries) == 1
         with pytest.raises(SearchError, match="ca_bundle"):
             search_backend(backend_on(web, "solr"), "x", 1)
 

@@ -7,7 +7,7 @@ from typing import Any
 from flask import g, request
 
 from webcluster.inputs.entries import InputError, TooManyDocuments
-from webcluster.inputs.files import is_file_json
+from webcluster.inputs.job_requests import is_file_json
 from webcluster.inputs.json_text import load_json
 from webcluster.schemas import JobRequest
 from webcluster_api.problems import Refusal, too_large

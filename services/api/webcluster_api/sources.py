@@ -31,14 +31,13 @@ def submit(
     given = (given_options(body) if body else {}) | given_options(query)
     options = validated(JobOptions, {**(inherited or {}), **named, **given})
     search, site = (body.search, body.site) if isinstance(body, JobRequest) else (None, None)
-    report = {"format": listing.format, "fields": listing.fields, "notes": listing.notes}
     job = NewJob(
         owner(),
         options,
         total=len(listing.entries),
         search=search and allowed_search(search, options),
         site=site.model_dump() if site else _site_of_index(listing),
-        input=report if listing.format else None,
+        input=listing.report(),
         headings=listing.columns,
         **job_fields,
     )

@@ -9,8 +9,8 @@ from pydantic import BaseModel, NonNegativeInt, ValidationError
 from webcluster.engine.types import UNCLUSTERED
 from webcluster.evaluation.labels import near_twins, tidy_label
 from webcluster.inputs.entries import Entry, InputError
+from webcluster.inputs.formats.text import numbered_lines
 from webcluster.inputs.json_text import JsonError, load_json
-from webcluster.inputs.lines import numbered_lines
 from webcluster.inputs.records import entry_of
 
 

@@ -5,7 +5,7 @@ import re
 from webcluster.engine.types import UNCLUSTERED
 from webcluster.evaluation.labels import loose_label, tidy_label
 from webcluster.inputs.entries import InputError
-from webcluster.inputs.lines import numbered_lines
+from webcluster.inputs.formats.text import numbered_lines
 
 _UNJUDGED = {"-", "?"}
 # A spreadsheet quotes cells, pads rows with separators and writes whole numbers as 2.0.

@@ -10,13 +10,14 @@ from webcluster.limits import MAX_DOCUMENTS
 # Lines, cells or JSON values. A few bytes of input make one, and Python spends about 70 on it.
 MAX_VALUES = 5_000_000
 MAX_COLUMNS = 1_000
+MAX_UNPACKED_MB = 256
 
 T = TypeVar("T")
 
 
 def require_at_most(limit: int, count: int, what: str) -> None:
     if count > limit:
-        raise TooManyDocuments(f"there are more than {limit:,} {what}; split the input or leave some out")
+        raise TooManyDocuments(f"There are more than {limit:,} {what}. Split the list, or leave some out.")
 
 
 def up_to_limit(documents: Iterable[T]) -> list[T]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Literal, NotRequired, TypeAlias, TypedDict
+from typing import Any, Literal, NotRequired, TypeAlias, TypedDict
 
 Fields: TypeAlias = Mapping[str, str]  # our field names, to a table's headings or to paths in a record
 
@@ -42,7 +42,7 @@ def cell_text(cell: Cell) -> str:
     return str(cell).lower() if isinstance(cell, bool) else str(cell)
 
 
-@dataclass(slots=True)
+@dataclass
 class Entry:
     """One document as it was supplied. Its text is cleaned when it is stored, not here."""
 
@@ -70,3 +70,7 @@ class Listing:
     notes: list[str] = field(default_factory=list)  # for the job's notes, such as that a reply is partial
     is_search: bool = False  # a search engine's reply, which may rightly be empty
     sitemaps: list[str] = field(default_factory=list)  # what a sitemap index lists, in place of entries
+
+    def report(self) -> dict[str, Any] | None:
+        """What a job keeps of how it was read."""
+        return {"format": self.format, "fields": self.fields, "notes": self.notes} if self.format else None

@@ -1,66 +1,90 @@
-"""Reads a file that lists documents. Names and content types lie, so the content tells the form."""
+"""Reads a file that lists documents. Names and content types lie, so the content tells the format."""
 
+import gzip
+import io
 import re
+import zlib
 
+from frostwork.encoding import autodetect_encoding
 from w3lib.encoding import html_to_unicode
 
-from webcluster.inputs.bookmarks import html_bookmarks, is_markup
-from webcluster.inputs.bounds import MAX_VALUES, require_at_most
-from webcluster.inputs.delimited import read_delimited
+from webcluster.cleaning import TERMINAL_CODE
+from webcluster.inputs import signatures
+from webcluster.inputs.bounds import MAX_UNPACKED_MB, MAX_VALUES, require_at_most
 from webcluster.inputs.entries import Fields, InputError, Listing
-from webcluster.inputs.json_files import read_json
-from webcluster.inputs.lines import read_lines
-from webcluster.inputs.workbooks import is_workbook, read_workbook
+from webcluster.inputs.formats.delimited import ONE_COLUMN, read_delimited, separator_of
+from webcluster.inputs.formats.json_records import is_json, read_json
+from webcluster.inputs.formats.text import read_lines
+from webcluster.inputs.formats.workbooks import read_workbook
+from webcluster.inputs.isolation import Markup, read_markup
 
-_FORMS = "text, CSV, TSV, XLSX, JSON, JSON Lines or bookmarks as HTML"
-_OTHER_FORMS = {
-    b"%PDF-": "a PDF",
-    b"{\\rtf": "rich text",
-    b"\x1f\x8b": "compressed",
-    b"mozLz4": "compressed",
-    b"bplist": "a property list",
-}
-_CONTROL = re.compile(r"[\x00-\x08\x0e-\x1a]")
+# Twenty for each of the most documents that a job takes; a parser needs seconds for this many.
+_MAX_TAGS = 2_000_000
 _OPENING_FENCE = re.compile(r"(\s*+)```\w*+[ \t]*+(?=[\r\n])")
 
 
 def read_listing(data: bytes, fields: Fields | None = None) -> Listing:
     """Every document in the file, in order. A malformed line is an entry with a `problem`.
 
-    Raises InputError if nothing in it can be used, and TooManyDocuments past a stated limit.
+    `fields` names the columns or keys to read. Raises InputError if nothing in the file can be used,
+    AmbiguousInput if `fields` has to settle it, and TooManyDocuments past a stated limit.
     """
-    listing = read_workbook(data) if is_workbook(data) else _read_text(_text_of(data))
-    if not listing.is_search and all(entry.problem for entry in listing.entries):
+    if data.startswith(signatures.GZIP):
+        data = _gunzipped(data)
+    signatures.refuse_other_formats(data)
+    if workbook := signatures.workbook_format(data):
+        listing = read_workbook(data, fields or {}, workbook)
+    else:
+        listing = _read_text(data, fields or {})
+    if not (listing.is_search or listing.sitemaps) and all(entry.problem for entry in listing.entries):
         first = f" ({listing.entries[0].problem})" if listing.entries else ""
         raise InputError(
-            f"the file lists no URL or document{first}; give one URL a line, or a table or JSON objects with"
-            " a url, title, snippet or text"
+            f"No links were found in it{first}. Give one address a line, or a table with a column of links"
+            " or of text."
         )
     return listing
 
 
-def _text_of(data: bytes) -> str:
-    for signature, form in _OTHER_FORMS.items():
-        if data.startswith(signature):
-            raise InputError(f"the file is {form}; save the list as {_FORMS}")
-    _, text = html_to_unicode(None, data)
-    start = text[:4096]
-    if len(_CONTROL.findall(start)) > max(8, len(start) // 20):
-        raise InputError(f"the file is not text; save the list as {_FORMS}, in UTF-8")
+def _gunzipped(data: bytes) -> bytes:
+    try:
+        unpacked = gzip.GzipFile(fileobj=io.BytesIO(data)).read((MAX_UNPACKED_MB << 20) + 1)
+    except (OSError, EOFError, zlib.error):
+        raise InputError("It is a gzip file that is damaged or cut short. Download it again.") from None
+    require_at_most(MAX_UNPACKED_MB, -(-len(unpacked) >> 20), "MB in it once unpacked")
+    return unpacked
+
+
+def _read_text(data: bytes, fields: Fields) -> Listing:
+    # With a charset given, a <meta> tag that the text only mentions is not obeyed.
+    _, text = html_to_unicode(f"text/plain; charset={autodetect_encoding(data)}", data)
+    text = TERMINAL_CODE.sub("", text)
+    signatures.require_text(text)
     require_at_most(MAX_VALUES, max(text.count("\n"), text.count("\r")), "lines")
-    if fence := _OPENING_FENCE.match(text):  # copied from a chat or a README
-        text = fence[1] + text[fence.end() :].rstrip().removesuffix("```")
-    return text
+    if (fence := _OPENING_FENCE.match(text)) and text.count("```") <= 2:  # copied from a chat or a README
+        text = fence[1] + text[fence.end() :].replace("```", "")
+        data = text.encode()
+
+    if markup := signatures.markup_format(text):
+        return _read_markup(markup, html_to_unicode(None, data)[1] if markup != "markdown" else text, fields)
+    if is_json(text):
+        return read_json(text, fields)
+    separator = separator_of(text, fields)
+    if separator in (None, "|", ONE_COLUMN) and signatures.has_markdown_links(text) and not fields:
+        is_texts = separator == ONE_COLUMN and signatures.starts_with_text_heading(text)
+        if not is_texts:
+            return _read_markup("markdown", text, fields)
+    if separator:
+        return read_delimited(text, separator, fields)
+    _refuse_fields(fields, "a plain list")
+    return read_lines(text)
 
 
-def _read_text(text: str) -> Listing:
-    if is_markup(text):
-        return html_bookmarks(text)
-    return read_json(text) or read_delimited(text) or read_lines(text)
+def _read_markup(format: Markup, text: str, fields: Fields) -> Listing:
+    _refuse_fields(fields, "Markdown" if format == "markdown" else format.upper())
+    require_at_most(_MAX_TAGS, text.count("<") + text.count("="), "tags and attributes")
+    return read_markup(format, text)
 
 
-def is_file_json(value: dict[str, object]) -> bool:
-    """Whether a JSON object is a search reply, a feed or bookmarks, rather than a job request."""
-    return bool(
-        value.keys() & {"hits", "response", "unresponsive_engines", "number_of_results", "roots", "children"}
-    )
+def _refuse_fields(fields: Fields, format: str) -> None:
+    if fields:
+        raise InputError(f"fields: it names a table's columns or JSON keys, and this file reads as {format}")

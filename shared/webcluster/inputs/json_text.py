@@ -1,96 +1,47 @@
 """The one JSON loader, for request bodies, files and search engines' replies."""
 
-import json
-import math
 import re
 from typing import Any
 
+from pydantic_core import from_json
+
 from webcluster.inputs.bounds import MAX_VALUES, require_at_most
 from webcluster.inputs.entries import InputError
-from webcluster.limits import MAX_JSON_DEPTH
 
-_MAX_DIGITS = 100
-_STRING = r'"(?:[^"\\]++|\\.)*+"'
-_TOKEN = re.compile(rf"{_STRING}|[\[\]{{}}]|[-+.\w]+", re.DOTALL)
 # Outside strings, each comma and opening bracket announces one value.
-_TOO_MANY_VALUES = re.compile(rf'(?:(?:[^",\[{{]++|{_STRING})*+[,\[{{]){{{MAX_VALUES + 1}}}+', re.DOTALL)
+_TOO_MANY_VALUES = re.compile(
+    rb'(?:(?:[^",\[{]++|"(?:[^"\\]++|\\.)*+")*+[,\[{]){%d}+' % (MAX_VALUES + 1), re.DOTALL
+)
+# JavaScript leaves half an emoji where it cuts a string, and the parser refuses that. The group is kept.
+_LONE_SURROGATE = re.compile(
+    rb"(\\\\|\\ud[89ab]\w\w\\ud[c-f]\w\w)|\\ud[89a-f]\w\w|\xed[\xa0-\xbf][\x80-\xbf]", re.IGNORECASE
+)
+_SURROGATE_SIGNS = (b"\\ud", b"\\uD", b"\xed")
+_FAULT = re.compile(r"(.*) at line (\d+) column (\d+)")
+_PLAINER_CAUSES = {
+    "invalid unicode code point": "it is not UTF-8",
+    "recursion limit exceeded": "it is nested more than 200 levels deep",
+}
 
 
 class JsonError(InputError):
-    def __init__(self, fault: json.JSONDecodeError) -> None:
-        self.cause = fault.msg.removesuffix(" at").removesuffix(" starting")
-        before = fault.doc[max(0, fault.pos - 200) : fault.pos].rstrip()
-        if before.endswith(",") and fault.doc.startswith(("]", "}"), fault.pos):
-            self.cause = "remove the comma before this bracket"
-        self.column = fault.colno
-        super().__init__(f"not valid JSON at line {fault.lineno}, column {fault.colno}: {self.cause}")
+    def __init__(self, cause: str, line: int, column: int) -> None:
+        self.cause = _PLAINER_CAUSES.get(cause, cause.replace("EOF", "it ends"))
+        self.column = column
+        super().__init__(f"not valid JSON at line {line}, column {column}: {self.cause}")
 
 
-class _BadNumber(Exception):
-    """Holds the number as it was written."""
-
-
-def load_json(data: bytes | str, *, nan_as_null: bool = False) -> Any:
-    """Parses strict JSON of bounded depth and size. A byte-order mark and lone surrogates are let through."""
-    try:
-        text = data if isinstance(data, str) else data.decode(json.detect_encoding(data), "surrogatepass")
-    except UnicodeDecodeError as error:
-        line = data.count(b"\n", 0, error.start) + 1 if isinstance(data, bytes) else 1
-        raise InputError(f"line {line} is not UTF-8; save the JSON as UTF-8") from None
-    text = text.removeprefix("\ufeff")
-    if sum(map(text.count, ",[{")) > MAX_VALUES and _TOO_MANY_VALUES.match(text):
+def load_json(data: bytes | str, *, allow_nan: bool = False) -> Any:
+    """Parses JSON of bounded depth and size. Python and pandas write NaN where a value is missing."""
+    if isinstance(data, str):
+        data = data.encode(errors="surrogatepass")
+    data = data.removeprefix(b"\xef\xbb\xbf")
+    if len(data) > MAX_VALUES and sum(map(data.count, b",[{")) > MAX_VALUES and _TOO_MANY_VALUES.match(data):
         require_at_most(MAX_VALUES, MAX_VALUES + 1, "JSON values")
+    if any(sign in data for sign in _SURROGATE_SIGNS):
+        data = _LONE_SURROGATE.sub(rb"\1", data)
     try:
-        value = (_NAN_DECODER if nan_as_null else _DECODER).decode(text)
-    except json.JSONDecodeError as error:
-        raise JsonError(error) from None
-    except _BadNumber as error:
-        position = next((token.start() for token in _TOKEN.finditer(text) if token[0] == error.args[0]), 0)
-        fault = json.JSONDecodeError("a number must be finite and of ordinary size", text, position)
-        raise JsonError(fault) from None
-    except RecursionError:
-        raise _too_deep(text) from None
-    if _is_too_deep(value):
-        raise _too_deep(text)
-    return value
-
-
-def _integer(written: str) -> int:
-    if len(written) > _MAX_DIGITS:
-        raise _BadNumber(written)
-    return int(written)
-
-
-def _finite(written: str) -> float:
-    if not math.isfinite(number := float(written)):
-        raise _BadNumber(written)
-    return number
-
-
-_DECODER = json.JSONDecoder(parse_int=_integer, parse_float=_finite, parse_constant=_finite)
-# Python and pandas write NaN into files where a value is missing.
-_NAN_DECODER = json.JSONDecoder(parse_int=_integer, parse_float=_finite, parse_constant=lambda _: None)
-
-
-def _is_too_deep(value: Any) -> bool:
-    level: list[Any] = [[value]]
-    for _ in range(MAX_JSON_DEPTH + 1):
-        level = [
-            child
-            for parent in level
-            for child in (parent.values() if isinstance(parent, dict) else parent)
-            if isinstance(child, (dict, list))
-        ]
-        if not level:
-            return False
-    return True
-
-
-def _too_deep(text: str) -> JsonError:
-    depth = position = 0
-    for token in _TOKEN.finditer(text):
-        position = token.start()
-        depth += (text[position] in "[{") - (text[position] in "]}")
-        if depth > MAX_JSON_DEPTH:
-            break
-    return JsonError(json.JSONDecodeError(f"nested more than {MAX_JSON_DEPTH} levels deep", text, position))
+        return from_json(data, allow_inf_nan=allow_nan)
+    except ValueError as error:
+        cause, line, column = found.groups() if (found := _FAULT.match(str(error))) else (str(error), 1, 1)
+        raise JsonError(cause, int(line), int(column)) from None

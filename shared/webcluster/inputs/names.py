@@ -19,6 +19,11 @@ _MEANINGS = {
 # Solr's dynamic fields carry their type: title_t, url_s, content_txt_en.
 _TYPE_SUFFIX = re.compile(r"_(?:s|ss|t|str|txt(?:_[a-z]{2,3})?)$")
 _LONGEST_NAME = 40
+# A "url" or "name" under such a name belongs to something other than the document.
+_ASIDE = re.compile(
+    r"_(?!id$)|author|user|owner|publisher|image|thumb|(?:fav)?icon|logo|avatar|categor|tag|highlight",
+    re.IGNORECASE,
+)
 
 
 def meaning_of(name: str) -> tuple[str, int] | None:
@@ -26,8 +31,19 @@ def meaning_of(name: str) -> tuple[str, int] | None:
     return _meaning_of(name) if len(name) <= _LONGEST_NAME else None
 
 
+def field_of(name: str) -> str | None:
+    return meaning[0] if (meaning := meaning_of(name)) else None
+
+
+def is_aside(name: str) -> bool:
+    return _ASIDE.match(name) is not None
+
+
+def simplified(name: str) -> str:
+    """A name without its case, accents, spaces and punctuation."""
+    return "".join(filter(str.isalnum, unicodedata.normalize("NFKD", name.casefold())))
+
+
 @lru_cache(maxsize=1024)
 def _meaning_of(name: str) -> tuple[str, int] | None:
-    # Decomposing splits off accents, which are then dropped with the spaces and punctuation.
-    letters = unicodedata.normalize("NFKD", _TYPE_SUFFIX.sub("", name.strip().casefold()))
-    return _MEANINGS.get("".join(filter(str.isalnum, letters)))
+    return _MEANINGS.get(simplified(_TYPE_SUFFIX.sub("", name.strip().casefold())))

@@ -3,7 +3,8 @@
 import json
 from typing import Literal, NamedTuple
 
-from webcluster.inputs.formats.feeds import atom_entries, is_json_feed, json_feed_entries, rss_entries
+from webcluster.inputs.formats.feeds import atom_entries, rss_entries
+from webcluster.inputs.formats.json_feed import is_json_feed, json_feed_entries
 from webcluster.inputs.formats.sitemaps import sitemap_entries
 from webcluster.inputs.formats.xml_tree import name_of, parse_xml
 from webcluster.urls import resolve

@@ -1,1 +1,1 @@
-"""One adapter a search engine, for live queries and for replies that users post."""
+"""One adapter a search engine: its query, paging, hits and signs of a partial reply."""

@@ -11,13 +11,13 @@ from pathlib import Path
 
 import pytest
 import requests
+from webcluster.inputs.results import read_results
 
 from tests.support.processes import free_port
 from tests.support.service import start_service
 from webcluster import Client
 from webcluster.backends import Backend
 from webcluster.inputs.entries import InputError
-from webcluster.inputs.results import read_results
 from webcluster_worker.search import SearchError, search_backend
 
 ENGINES = Path(os.environ["ENGINES_DIR"])

@@ -4,8 +4,6 @@ import re
 import time
 from base64 import b64encode
 from contextlib import suppress
-from typing import Any
-from urllib.parse import urlsplit
 
 import requests
 import urllib3
@@ -14,8 +12,8 @@ from webcluster import __version__
 from webcluster.backends import Backend
 from webcluster.inputs.entries import InputError
 from webcluster.inputs.json_text import load_json
-from webcluster.inputs.results import error_of, hits_of
-from webcluster_worker.search.queries import Query
+from webcluster.search.adapter import Hit, Json, SearchRequest
+from webcluster.urls import host_of
 
 MAX_REPLY_BYTES = 64 * 2**20
 _MAX_MESSAGE_LENGTH = 500
@@ -47,42 +45,51 @@ class Connection:
     def close(self) -> None:
         self._session.close()
 
-    def ask(self, query: Query) -> Any:
-        """The parsed body of a 200 answer."""
-        status, body = self._exchange(query)
-        reply = None
+    def ask(self, request: SearchRequest) -> tuple[int, Json]:
+        """The status, and the parsed body; an empty one if it is no JSON object."""
+        status, body = self._exchange(request)
         with suppress(InputError):
-            reply = load_json(body)
+            if isinstance(reply := load_json(body), dict):
+                return status, reply
+        return status, {}
+
+    def hits_in(self, status: int, reply: Json) -> list[Hit]:
+        """Raises SearchError unless the search succeeded."""
+        adapter = self._backend.adapter
         if status != 200:
             raise self.failure(f"answered {status}: {self._cause_of(status, reply)}")
-        if not isinstance(reply, dict) or (hits_of(reply) is None and not error_of(reply)):
+        if reason := adapter.failure(reply):
+            raise self.failure(f"failed: {reason}")
+        if (hits := adapter.hits(reply)) is None:
             raise self.failure(f"did not answer with {self._backend.kind}'s JSON; check its kind and url")
-        return reply
+        return hits
 
     def failure(self, what_it_did: str) -> SearchError:
+        return SearchError(f"the search backend {self.redacted(what_it_did)}")
+
+    def redacted(self, message: str) -> str:
         """Engines quote user names, keys and their nodes' addresses in their messages."""
         backend = self._backend
         hidden = [secret.get_secret_value() for secret in (backend.password, backend.api_key) if secret]
         hidden += [_authorization(backend).partition(" ")[2]]
-        message = what_it_did
         for secret in sorted(filter(None, hidden), key=len, reverse=True):
             message = message.replace(secret, "…")
         message = _ADDRESS.sub("…", message[: 4 * _MAX_MESSAGE_LENGTH])
-        for name in filter(None, (backend.username, urlsplit(backend.url).hostname)):
+        for name in filter(None, (backend.username, host_of(backend.url))):
             if name != backend.kind:  # a host called "solr" gives nothing away
                 message = re.sub(rf"(?<!\w){re.escape(name)}(?!\w)", "…", message)
-        return SearchError(f"the search backend {message[:_MAX_MESSAGE_LENGTH]}")
+        return message[:_MAX_MESSAGE_LENGTH]
 
     def too_slow(self) -> SearchError:
         return self.failure(
             f"took over {self._backend.timeout:g} s; ask for a smaller size or raise its timeout"
         )
 
-    def _exchange(self, query: Query) -> tuple[int, bytes]:
-        url = self._backend.url + query.path
+    def _exchange(self, request: SearchRequest) -> tuple[int, bytes]:
+        url = self._backend.url + request.path
         try:
             with self._session.post(
-                url, json=query.json, data=query.form, stream=True, timeout=self._time_left()
+                url, json=request.json, data=request.form, stream=True, timeout=self._time_left()
             ) as response:
                 body = bytearray()
                 while chunk := response.raw.read1(2**16, decode_content=True):
@@ -108,21 +115,20 @@ class Connection:
             raise self.too_slow() from None
         return seconds
 
-    def _cause_of(self, status: int, reply: Any) -> str:
-        if self._backend.kind == "searxng" and status == 403:
-            return "SearXNG refuses JSON until `json` is added to `search.formats` in its settings.yml"
-        if self._backend.kind == "searxng" and status == 429:
-            return "SearXNG's limiter took us for a bot; add the worker to `pass_ip` in its limiter.toml"
+    def _cause_of(self, status: int, reply: Json) -> str:
+        if advice := self._backend.adapter.advice_by_status.get(status):
+            return advice
         if status in (401, 403):
             return "its credentials are missing or wrong, or may not search this index"
         if 300 <= status < 400:
             return "redirects are not followed; set its url to where it leads"
-        return error_of(reply) or ("check its url and index" if status == 404 else "no reason given")
+        reason = self._backend.adapter.failure(reply)
+        return reason or ("check its url and index" if status == 404 else "no reason given")
 
 
 def _authorization(backend: Backend) -> str:
     if backend.api_key:
-        return f"{'ApiKey' if backend.takes_query_dsl else 'Bearer'} {backend.api_key.get_secret_value()}"
+        return f"{backend.adapter.key_scheme} {backend.api_key.get_secret_value()}"
     if backend.password is not None:
         return (
             "Basic "

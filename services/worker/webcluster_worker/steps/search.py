@@ -49,6 +49,11 @@ def _search_backend(work: Work, request: Search) -> AddHits:
         raise JobFailure(
             "The worker has no such backend: give it the same WEBCLUSTER_BACKENDS file as the API."
         )
-    hits = search_backend(backend, work.job.query, request.size)
-    new = documents.rows_for(work.job.id, work.job.owner, hits, work.options.fetch)
-    return partial(documents.add, new=new)
+    listing = search_backend(backend, work.job.query, request.size)
+    new = documents.rows_for(work.job.id, work.job.owner, listing.entries, work.options.fetch)
+
+    def add(connection: Connection) -> int:
+        jobs.change(connection, work.job.id, input=listing.report())
+        return documents.add(connection, new)
+
+    return add

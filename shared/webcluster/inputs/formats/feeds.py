@@ -1,13 +1,10 @@
-"""The items of RSS 0.9 to 2.0, Atom and JSON Feed."""
+"""The items of RSS 0.9 to 2.0 and of Atom."""
 
 from collections.abc import Iterator
-from typing import Any
 
-from webcluster.inputs.addresses import is_full_url
+from webcluster.inputs.addresses import absolute, is_full_url
 from webcluster.inputs.entries import Entry
 from webcluster.inputs.formats.xml_tree import Element, children, text_in
-from webcluster.inputs.records import text_of
-from webcluster.urls import resolve
 
 
 def rss_entries(root: Element) -> Iterator[Entry]:
@@ -17,7 +14,7 @@ def rss_entries(root: Element) -> Iterator[Entry]:
         guids = (text_in(guid) for guid in children(item, "guid") if guid.get("isPermaLink") != "false")
         link = _first_text(item, "link") or next(filter(is_full_url, guids), "")
         yield Entry(
-            url=_absolute(site, link),
+            url=absolute(site, link),
             title=_first_text(item, "title"),
             snippet=_first_text(item, "encoded") or _first_text(item, "description"),
         )
@@ -33,26 +30,6 @@ def atom_entries(root: Element) -> Iterator[Entry]:
         )
 
 
-def is_json_feed(value: Any) -> bool:
-    match value:
-        case {"version": str(version), "items": list()}:
-            return "jsonfeed.org/" in version
-    return False
-
-
-def json_feed_entries(feed: dict[str, Any]) -> Iterator[Entry]:
-    def first(item: dict[str, Any], *keys: str) -> str:
-        return next(filter(None, (text_of(item.get(key)) for key in keys)), "")
-
-    for item in feed["items"]:
-        item = item if isinstance(item, dict) else {}
-        yield Entry(
-            url=_absolute(first(feed, "home_page_url", "feed_url"), first(item, "url", "external_url")),
-            title=first(item, "title"),
-            snippet=first(item, "content_text", "content_html", "summary"),
-        )
-
-
 def _first_text(parent: Element, name: str) -> str:
     """Extensions reuse names, as in <atom:link/> and <media:content/>, mostly without text."""
     return next(filter(None, map(text_in, children(parent, name))), "")
@@ -61,8 +38,4 @@ def _first_text(parent: Element, name: str) -> str:
 def _page_link(parent: Element, site: str) -> str:
     links = (link for link in children(parent, "link") if link.get("rel", "alternate") == "alternate")
     link = min(links, key=lambda link: "html" not in link.get("type", "html"), default=None)
-    return "" if link is None else _absolute(_absolute(site, link.base or "") or site, link.get("href", ""))
-
-
-def _absolute(base: str, link: str) -> str:
-    return link if not link or is_full_url(link) else resolve(base, link) or link
+    return "" if link is None else absolute(absolute(site, link.base or "") or site, link.get("href", ""))

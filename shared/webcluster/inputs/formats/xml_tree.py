@@ -15,9 +15,9 @@ _STRAY_AMPERSAND = re.compile(
 )
 
 
-def parse_xml(data: bytes) -> Element:
+def parse_xml(data: bytes, encoding: str | None = None) -> Element:
     """Entities are not expanded and nothing is loaded. Raises InputError with the place of a syntax error."""
-    parser = etree.XMLParser(resolve_entities=False, remove_comments=True, remove_pis=True)
+    parser = etree.XMLParser(encoding=encoding, resolve_entities=False, remove_comments=True, remove_pis=True)
     try:
         return etree.fromstring(_mended(data), parser)
     except etree.XMLSyntaxError as error:

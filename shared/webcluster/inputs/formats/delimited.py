@@ -1,4 +1,8 @@
-"""Tells CSV, TSV and their kin from a plain list of URLs, and splits them into rows."""
+"""Tells CSV, TSV and their kin from a plain list of URLs, and splits them into rows.
+
+The separator is the one that yields known headings or whole URLs. General sniffers count characters, and so
+are misled by a title above the headings and by the commas and semicolons within URLs.
+"""
 
 import csv
 import re
@@ -7,12 +11,13 @@ from itertools import islice, takewhile
 
 from webcluster.inputs.addresses import is_full_url, is_url, tidy
 from webcluster.inputs.bounds import MAX_VALUES, require_at_most
-from webcluster.inputs.entries import InputError, Listing
-from webcluster.inputs.lines import LINE, read_lines
-from webcluster.inputs.tables import SAMPLED_ROWS, Row, named_heading_row, read_table
+from webcluster.inputs.entries import Fields, InputError, Listing
+from webcluster.inputs.formats.text import LINE, read_lines
+from webcluster.inputs.rows import SAMPLED_ROWS, Row, named_heading_row
+from webcluster.inputs.tables import read_table
 
 _SEPARATORS = "\t;,|"  # a tie goes to the earlier, as commas also stand in numbers and in prose
-_NO_SEPARATOR = "\x1f"  # for one column, whose cells may hold commas without quotes
+ONE_COLUMN = "\x1f"  # the separator of a single column, whose cells may hold commas without quotes
 _EXCEL_HINT = re.compile(r'\s*+"?sep=([^\r\n"])"?(?=[\r\n])', re.IGNORECASE)
 _MARKDOWN_RULE = re.compile(r"\s*+:?-{2,}:?\s*")
 _WHOLE_URL = re.compile(r"(?:/|\.(?:html?|pdf|php|aspx?|txt))$")
@@ -25,33 +30,45 @@ _MAX_REREADS = 20
 csv.field_size_limit(2**31 - 1)
 
 
-def read_delimited(text: str) -> Listing | None:
+def separator_of(text: str, fields: Fields) -> str | None:
     """None if the text is not a table."""
     if hint := _EXCEL_HINT.match(text):
-        return _read_table(text[hint.end() :], hint[1])
+        return hint[1]
     start = text[:_SAMPLED_CHARACTERS]
     samples = {mark: list(islice(_rows(start, mark), SAMPLED_ROWS)) for mark in _SEPARATORS}
-    headings = {mark: row for mark, rows in samples.items() if (row := named_heading_row(rows))}
+    headings = {mark: row for mark, rows in samples.items() if (row := named_heading_row(rows, fields))}
     if not headings:
-        separator = _separator_by_shape(samples)
-        return _read_table(text, separator) if separator else None
-    separator, heading = max(headings.items(), key=lambda pair: (len(pair[1].fields()), len(pair[1].cells)))
-    if len(heading.cells) > 1:
-        return _read_table(text, separator)
-    return _urls_under(heading, text) if "url" in heading.fields() else _read_table(text, _NO_SEPARATOR)
+        return _separator_by_shape(samples) or _separator_of_even_rows(samples)
+    mark = max(headings, key=lambda mark: (len(headings[mark].named(fields)), len(headings[mark].cells)))
+    return mark if len(headings[mark].cells) > 1 else ONE_COLUMN
 
 
-def _read_table(text: str, separator: str) -> Listing | None:
+def read_delimited(text: str, separator: str, fields: Fields) -> Listing:
+    if hint := _EXCEL_HINT.match(text):
+        text = text[hint.end() :]
+    if separator == ONE_COLUMN:
+        heading = named_heading_row(list(islice(_rows(text, separator), SAMPLED_ROWS)), fields)
+        if heading and "url" in heading.named(fields):
+            return _urls_under(heading.text(0), text)
     require_at_most(MAX_VALUES, text.count(separator), "cells")
-    return read_table(_rows(text, separator))
+    return read_table(_rows(text, separator), fields, "tsv" if separator == "\t" else "csv")
 
 
-def _urls_under(heading: Row, text: str) -> Listing:
+def _urls_under(heading: str, text: str) -> Listing:
     """One column of URLs is a plain list, whose lines may have bullets and remarks."""
-    entries = read_lines(text, heading.text(0)).entries
+    entries = read_lines(text, heading).entries
     for entry in entries:
         entry.cells = [entry.url or ""]
-    return Listing(entries, columns=[heading.text(0)])
+    return Listing(entries, "csv", {"url": heading}, columns=[heading])
+
+
+def _separator_of_even_rows(samples: dict[str, list[Row]]) -> str | None:
+    """For a table with neither links nor known headings, so that its refusal can name the columns."""
+    for mark, rows in samples.items():
+        widths = {len(row.cells) for row in rows}
+        if len(rows) > 1 and len(widths) == 1 and widths != {1} and not any("//" in row.line for row in rows):
+            return None if any(row.has_url() for row in rows) else mark
+    return None
 
 
 def _separator_by_shape(samples: dict[str, list[Row]]) -> str | None:
@@ -86,8 +103,8 @@ def _is_list_of_urls(rows: list[Row], mark: str) -> bool:
     if all(_goes_on(row.cells[0], row.line[len(row.cells[0]) :]) for row in rows):
         return True
     raise InputError(
-        f'{rows[0].place}: "{mark}" may be part of the URL or start another column; add a first line of'
-        f' headings, either "url" or one for each column, as in "url{mark}note"'
+        f'In {rows[0].place}, "{mark}" may be part of the URL or start another column. Add a first line of'
+        f' headings: either "url", or one for each column, as in "url{mark}note".'
     )
 
 
@@ -99,7 +116,7 @@ def _goes_on(url: str, rest: str) -> bool:
 
 
 def _rows(text: str, separator: str) -> Iterator[Row]:
-    """The rows that aren't blank. A stray quote spoils its own line only."""
+    """The rows that aren't blank. Left to itself, the reader lets a stray quote swallow the rows below it."""
     position = lines_read = rereads = 0
 
     def lines() -> Iterator[str]:
@@ -117,7 +134,9 @@ def _rows(text: str, separator: str) -> Iterator[Row]:
             # Each search for a closing quote may run to the end of the file, so their sum is bounded.
             rereads += position - first.end()
             if rereads > _MAX_REREADS * len(text):
-                raise InputError(f"line {number}: too many quotes are never closed; save it as CSV") from None
+                raise InputError(
+                    f"Too many quotes are never closed (line {number}). Save it as CSV."
+                ) from None
             position, lines_read = first.end(), number
             reader = csv.reader(lines(), delimiter=separator, skipinitialspace=True, strict=True)
             row = _row_with_stray_quotes(first[0].rstrip("\r\n"), separator, number)

@@ -13,7 +13,6 @@ LINE = re.compile(r"[^\r\n]*+(?:\r\n|\r|\n)|[^\r\n]++")
 
 _COMMENT = re.compile(r"#|//\s")
 _BULLET = re.compile(r"\A(?:[-*+•–]|\[?\d{1,6}[.)\]]?)\s+(?:\[[ xX]\]\s+)?")
-_MARKDOWN_LINK = re.compile(r"\[([^\[\]]*+)\]\((https?://(?:[^\s()]|\([^\s()]*+\))++)[^()]*+\)")
 # An archive's URL may hold another, so only a separator before "http" starts a new one.
 _URL = re.compile(r"https?://(?:(?![,;|]https?://)[^\s<>\"“”])++", re.IGNORECASE)
 _FILE_NAME_WITH_SPACES = re.compile(r"https?://\S+/[^\s/.]+(?: [^\s|#–-]\S*+)+(?<=\w)", re.IGNORECASE)
@@ -30,7 +29,7 @@ def numbered_lines(text: str) -> Iterator[tuple[int, str]]:
 
 def read_lines(text: str, heading: str | None = None) -> Listing:
     """Above the heading, if there is one, only URLs count."""
-    return Listing(up_to_limit(_entries(text, heading)))
+    return Listing(up_to_limit(_entries(text, heading)), "text")
 
 
 def _entries(text: str, heading: str | None) -> Iterator[Entry]:
@@ -39,17 +38,16 @@ def _entries(text: str, heading: str | None) -> Iterator[Entry]:
         if line.strip('" ') == heading:
             has_begun = True
             continue
-        entries = (checked(entry, f"line {number}") for entry in _entries_in(line))
+        entries = (checked(entry, f"line {number}") for entry in entries_in(line))
         yield from (entry for entry in entries if has_begun or not entry.problem)
 
 
-def _entries_in(line: str) -> Iterator[Entry]:
+def entries_in(line: str) -> Iterator[Entry]:
+    """The line's URLs. One alone takes the words beside it as its title; without any, the line is given."""
     line = _BULLET.sub("", tidy(line))
     if not line:
         return
-    if "](" in line and _MARKDOWN_LINK.search(line):
-        yield from (Entry(url=link[2], title=link[1]) for link in _MARKDOWN_LINK.finditer(line))
-    elif not (first := _URL.search(line)):
+    if not (first := _URL.search(line)):
         start = line.split(maxsplit=1)[0].rstrip(",;")
         commented = line[len(start) :].lstrip(",; \t")[:1] in ("", "#")
         yield Entry(url=start if commented and is_url(start) else line)

@@ -3,13 +3,17 @@
 import pytest
 
 from webcluster.inputs.entries import Entry, InputError
-from webcluster.inputs.results import read_results
+from webcluster.search.replies import read_reply
 
 URL = "https://example.org/a"
 HIT = {"url": URL, "title": "Tides", "content": "The moon pulls the sea."}
 ELASTICSEARCH = {"took": 1, "hits": {"hits": [{"_index": "x", "_id": "p1", "_source": HIT | {"id": 9}}]}}
 MEILISEARCH = {"hits": [HIT | {"page_id": "p1", "_formatted": {"title": "<em>Tides</em>"}}], "query": "sea"}
 SOLR_DOCS = {"numFound": 1, "docs": [{"id": "p1", **{key: [value] for key, value in HIT.items()}}]}
+
+
+def read_results(reply, fields=None):
+    return read_reply(reply, fields).entries
 
 
 @pytest.mark.parametrize(
@@ -23,7 +27,7 @@ SOLR_DOCS = {"numFound": 1, "docs": [{"id": "p1", **{key: [value] for key, value
         {"response": {"docs": [{"id": "p1", "url_s": URL, "title_t": "Tides",
                                 "content_txt_en": HIT["content"]}]}},
         {"response": {"docs": [{"id": "p1", "url": URL, "title": "Tides"}]},
-         "highlighting": {"p1": {"text": [HIT["content"]]}}},
+         "highlighting": {"p1": {"content": [HIT["content"]]}}},
         {"grouped": {"site": {"groups": [{"groupValue": "a", "doclist": SOLR_DOCS}]}}},
         MEILISEARCH,
         {"results": [MEILISEARCH | {"indexUid": "pages"}]},
@@ -100,7 +104,7 @@ def test_no_hits(reply):
         ({"results": [], "unresponsive_engines": [["a", "CAPTCHA"]]}, None, "engines failed: a: CAPTCHA"),
         ({"timed_out": True, "hits": {"hits": []}}, None, "timed out"),
         ({"responses": [ELASTICSEARCH, {"error": "closed"}]}, None, "closed"),
-        ({"things": [HIT]}, None, "results: no list of hits"),
+        ({"things": [7]}, None, "results: no list of hits"),
         ([{"heading": "x", "prose": "y"}], None, "fields: .*the hits have: heading, prose"),
         ([HIT], {"title": "titel"}, 'fields.title: no hit has "titel"; the hits have: url, title'),
     ],

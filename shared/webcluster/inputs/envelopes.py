@@ -1,0 +1,106 @@
+"""Finds the list of records within JSON of a kind that no reader knows."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+from webcluster.inputs.addresses import is_full_url
+from webcluster.inputs.columns import url_column
+from webcluster.inputs.entries import AmbiguousInput, Fields
+from webcluster.inputs.names import is_aside
+from webcluster.inputs.records import Record, entry_of, paths_read
+from webcluster.inputs.rows import Row
+
+_SAMPLED_RECORDS = 100
+_DEEPEST = 6
+_MOST_LISTS = 200
+
+
+class Records(NamedTuple):
+    path: str
+    items: list[Any]
+    fields: Fields  # within an item
+
+
+def records_within(envelope: Any, fields: Fields) -> Records | None:
+    """Its one list of records with links or, failing that, with text.
+
+    Between several, `fields` decides by a path that starts at the envelope, such as "items.link".
+    """
+    lists: dict[str, list[Any]] = defaultdict(list)
+    for path, items in _lists_in(envelope, "", _DEEPEST):
+        if path in lists or len(lists) < _MOST_LISTS:
+            lists[path] += items
+    for path in sorted(lists, key=len, reverse=True):
+        if any(f"{theirs}.".startswith(f"{path}.") for theirs in fields.values()):
+            inner = {
+                ours: theirs.removeprefix(f"{path}.") for ours, theirs in fields.items() if theirs != path
+            }
+            return Records(path, lists[path], inner)
+
+    found = [Records(path, items, fields) for path, items in lists.items()]
+    chosen = [records for records in found if _have_links(records.items)]
+    if not chosen and not (
+        isinstance(envelope, dict) and _have_links([envelope]) and _have_text([envelope], {})
+    ):
+        chosen = [records for records in found if _have_text(records.items, fields)]
+    if len(chosen) > 1:
+        choices = [records.path for records in chosen]
+        raise AmbiguousInput(
+            f"It has more than one list of records: {', '.join(choices)[:300]}. Choose the one to read.",
+            "url",
+            choices,
+        )
+    return chosen[0] if chosen else None
+
+
+def with_url_key(records: list[Record], fields: Fields) -> Fields:
+    """The mapping, with the key that holds links if the records have neither text nor a usual name for it."""
+    if "url" in fields or paths_read(records, fields).keys() & {"url", "snippet", "text"}:
+        return fields
+    sample = [dict(_links_in(record, "")) for record in records[:_SAMPLED_RECORDS]]
+    keys = list(dict.fromkeys(key for links in sample for key in links))[:_MOST_LISTS]
+    rows = [Row("", [links.get(key, "") for key in keys]) for links in sample]
+    column = url_column(keys, rows, range(len(keys)), is_optional=True)
+    return fields if column is None else {**fields, "url": keys[column]}
+
+
+def _lists_in(value: Any, path: str, depth: int) -> Iterator[tuple[str, list[Any]]]:
+    """Lists within a record that has a link belong to it. Those within groups, such as days, are joined."""
+    if not depth:
+        return
+    # An object whose keys are ids, as in {"17": {…}, "18": {…}}, is a list too.
+    if isinstance(value, dict) and value and all(any(map(str.isdigit, key)) for key in value):
+        value = list(value.values()) if all(isinstance(item, dict) for item in value.values()) else value
+    if isinstance(value, dict):
+        for key, child in value.items():
+            if isinstance(child, (dict, list)) and (not is_aside(key) or key in ("_embedded", "_items")):
+                yield from _lists_in(child, f"{path}.{key}" if path else key, depth - 1)
+    elif isinstance(value, list) and value:
+        yield path, value
+        if not _have_links(value):
+            for item in value:
+                yield from _lists_in(item, path, depth - 1) if isinstance(item, dict) else ()
+
+
+def _have_links(items: list[Any]) -> bool:
+    sample = items[:_SAMPLED_RECORDS]
+    linked = (
+        any(_links_in(item, "")) or entry_of(item).url if isinstance(item, dict) else is_full_url(item)
+        for item in sample
+        if isinstance(item, (dict, str))
+    )
+    return 2 * sum(map(bool, linked)) >= len(sample)
+
+
+def _have_text(items: list[Any], fields: Fields) -> bool:
+    records = (item for item in items if isinstance(item, dict))
+    return bool(paths_read(records, fields).keys() & {"title", "snippet", "text"})
+
+
+def _links_in(record: Record, prefix: str) -> Iterator[tuple[str, str]]:
+    for key, value in record.items():
+        if isinstance(value, str) and not is_aside(key) and is_full_url(value):
+            yield prefix + key, value
+        elif isinstance(value, dict) and not prefix and not is_aside(key):
+            yield from _links_in(value, f"{key}.")

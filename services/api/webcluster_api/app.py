@@ -1,5 +1,6 @@
 """Puts the Flask application together."""
 
+from collections.abc import Callable
 from contextlib import ExitStack
 from functools import partial
 
@@ -7,7 +8,6 @@ from flask import Flask, Response, g, request
 
 from webcluster.backends import load_backends
 from webcluster.logs import about_job
-from webcluster.queue import Waker
 from webcluster.settings import Settings
 from webcluster.store.database import Database
 from webcluster_api.access import check_access
@@ -30,13 +30,15 @@ _SECURITY_HEADERS = {
 }
 
 
-def create_app(settings: Settings, database: Database, waker: Waker) -> Flask:
+def create_app(
+    settings: Settings, database: Database, broker_is_up: Callable[[], bool] = lambda: True
+) -> Flask:
     app = Flask(__name__, static_folder=None)
     app.config["MAX_CONTENT_LENGTH"] = settings.max_request_bytes
     app.url_map.converters["job"] = JobId
     app.url_map.merge_slashes = False
     app.extensions["webcluster"] = Service(
-        settings, database, waker, load_backends(settings.backends), WaitingRoom(database)
+        settings, database, broker_is_up, load_backends(settings.backends), WaitingRoom(database)
     )
     for routes in (jobs, follow_ups, results, edits, export, carrot2, operations, pages):
         app.register_blueprint(routes.blueprint)

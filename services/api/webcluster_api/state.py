@@ -1,13 +1,12 @@
 """What the routes work with."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import cast
 
 from flask import current_app
 
 from webcluster.backends import Backend
-from webcluster.queue import Waker
 from webcluster.settings import Settings
 from webcluster.store.database import Database
 from webcluster_api.waiting import WaitingRoom
@@ -17,7 +16,7 @@ from webcluster_api.waiting import WaitingRoom
 class Service:
     settings: Settings
     database: Database
-    waker: Waker
+    broker_is_up: Callable[[], bool]
     backends: Mapping[str, Backend]
     waiting_room: WaitingRoom
 

@@ -13,7 +13,6 @@ from sqlalchemy.exc import IntegrityError
 from webcluster.inputs.entries import Entry
 from webcluster.logs import about_job
 from webcluster.parameters import NO_NAMING_MODEL, choose_method
-from webcluster.queue import lane_for
 from webcluster.schemas import UNFINISHED, FetchPolicy, Job
 from webcluster.store import documents, job_views, jobs, tasks
 from webcluster.store.database import Record
@@ -37,13 +36,12 @@ def with_entries(job: NewJob, entries: Sequence[Entry], usual_fetch: FetchPolicy
 
 
 def accept(job: NewJob, fill: Fill, idempotency_key: str | None = None) -> str:
-    """Commits the job with the documents that `fill` adds, wakes a worker, and returns the job's id."""
+    """Commits the job with the documents that `fill` adds, queues it, and returns the job's id."""
     if job.options.naming == "model" and job.kind != "assign" and not service().settings.naming_url:
         raise Refusal(422, NO_NAMING_MODEL)
     if not job.assign_to:
         choose_method(job.options, job.search.size if job.search else job.total)
     idempotency = Idempotency(idempotency_key, _request_digest()) if idempotency_key else None
-    lane = lane_for(job.total)
     try:
         with service().database.write() as connection:
             if earlier := _earlier_job(connection, idempotency):
@@ -52,14 +50,13 @@ def accept(job: NewJob, fill: Fill, idempotency_key: str | None = None) -> str:
             _hold_sources(connection, job)
             jobs.create(connection, job, idempotency)
             fill(connection)
-            tasks.add(connection, job.id, job.owner, "start", lane)
+            tasks.add_first(connection, job)
     except IntegrityError:
         # The same request, sent twice at once: the other one won.
         with service().database.read() as connection:
             if earlier := _earlier_job(connection, idempotency):
                 return earlier
         raise
-    service().waker.wake(lane)
     with about_job(job.id):
         log.info("accepted from %s: %d documents", job.owner, job.total)
     return job.id

@@ -2,14 +2,16 @@
 
 import secrets
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from tempfile import TemporaryDirectory
 
 from webcluster.client import Client
 from webcluster.settings import DEFAULT_OWNER, IN_PROCESS_BROKER
+from webcluster.store import schema
 from webcluster_api import servers
-from webcluster_cli.processes import start_embedded
+from webcluster_api.app import create_app
 from webcluster_cli.startup import opened
+from webcluster_worker.inline import InlineWorker
 
 
 @contextmanager
@@ -25,10 +27,12 @@ def local_client() -> Iterator[Client]:
             log_level="error",
         ) as (settings, database),
     ):
+        schema.migrate(database)
         listener = servers.listen(settings, "127.0.0.1", 0)
         address = servers.address_of(listener)
-        stop = start_embedded(settings, database, listener, warm_up=False)
-        try:
-            yield Client(address, token)
-        finally:
-            stop()
+        with closing(InlineWorker(settings, database)):
+            stop_http = servers.serve_in_threads(create_app(settings, database), listener)
+            try:
+                yield Client(address, token)
+            finally:
+                stop_http()

@@ -2,10 +2,23 @@
 
 import click
 
+from webcluster.queue import QUEUES, QueueName
+
+_KINDS_OF_WORK = [queue for queue in QUEUES if queue != "suspect"]
 _host = click.option("--host", default="127.0.0.1", show_default=True, help="Beyond loopback needs API keys.")
 _port = click.option(
     "--port", default=8000, show_default=True, type=click.IntRange(0, 65535), help="0 picks one."
 )
+
+
+def _queue_names(_context: click.Context, _option: click.Parameter, given: str) -> list[QueueName]:
+    names = {name.strip() for name in given.split(",")}
+    if unknown := names - set(QUEUES):
+        raise click.BadParameter(
+            f"there is no queue {min(unknown)!r}; choose from {', '.join(_KINDS_OF_WORK)}"
+        )
+    # Last tries may need much memory, so they go where the costly clusterings do.
+    return [queue for queue in QUEUES if queue in names or (queue == "suspect" and "heavy" in names)]
 
 
 @click.command()
@@ -33,11 +46,23 @@ def api(host: str, port: int, count: int) -> None:
 @click.option(
     "--check", is_flag=True, help="Only tell, by the exit code, whether a worker on this host is alive."
 )
-def worker(check: bool) -> None:
+@click.option(
+    "--queues",
+    "-Q",
+    default=",".join(_KINDS_OF_WORK),
+    show_default=True,
+    callback=_queue_names,
+    metavar="NAME,...",
+    help="The work to take: small jobs, the reading of large ones, costly clusterings, webhooks.",
+)
+def worker(check: bool, queues: list[QueueName]) -> None:
     """Run a worker alone, for Redis and PostgreSQL."""
     from webcluster_cli import processes
 
-    (processes.check_worker if check else processes.worker)()
+    if check:
+        processes.check_worker()
+    else:
+        processes.worker(queues)
 
 
 @click.command()

@@ -13,7 +13,7 @@ from webcluster.store.tasks import LeaseLost, Task
 
 T = TypeVar("T")
 
-# Work that shows no sign of life for this long, or for as long as it asked, counts as hung.
+# A thread that shows no sign of life for this long counts as hung.
 STALL_SECONDS = 120
 _OUTAGE_SECONDS = 60
 
@@ -23,15 +23,18 @@ log = logging.getLogger(__name__)
 class Lease:
     def __init__(self, database: Database, task: Task) -> None:
         self.task = task
-        self.lost = False  # set by the sweep, so that cancelled work stops between its writes
-        self._database = database
+        self.lost = False  # set by the heartbeat, so that cancelled work stops between its writes
+        self.database = database
         self._progress_due = time.monotonic() + STALL_SECONDS
 
-    def progress(self, next_within: float = STALL_SECONDS) -> None:
-        """A sign of life, without which the lease is not renewed. Raises LeaseLost if the work is off."""
+    def progress(self, next_within: float = 0) -> None:
+        """A sign of life, without which the lease is not renewed. Raises LeaseLost if the work is off.
+
+        `next_within` announces a long wait, such as for another service's answer.
+        """
         if self.lost:
             raise LeaseLost
-        self._progress_due = max(self._progress_due, time.monotonic() + next_within)
+        self._progress_due = max(self._progress_due, time.monotonic() + STALL_SECONDS + next_within)
 
     @property
     def stalled(self) -> bool:
@@ -39,7 +42,7 @@ class Lease:
 
     def read(self, query: Callable[[Connection], T]) -> T:
         def attempt() -> T:
-            with self._database.read() as connection:
+            with self.database.read() as connection:
                 return query(connection)
 
         return self._through_outage(attempt)
@@ -48,7 +51,7 @@ class Lease:
         """Commits `change(connection, job)` only while the lease is held. It may be called more than once."""
 
         def attempt() -> T:
-            with self._database.write() as connection:
+            with self.database.write() as connection:
                 return change(connection, tasks.hold(connection, self.task))
 
         return self._through_outage(attempt)

@@ -1,25 +1,31 @@
-"""One worker process: its tools, its crew, its sweep, and Celery to hear of new work."""
+"""One worker process: Celery's consumer, the tools that its tasks share, and its periodic duties."""
 
 import logging
+import socket
 import threading
+import uuid
+from collections import Counter
+from collections.abc import Collection
 from contextlib import suppress
-from typing import Any
 
-from webcluster.backends import load_backends
-from webcluster.engine.encoders.onnx import OnnxEncoder
+from webcluster import broker
+from webcluster.engine.encoders.choice import default_encoder
+from webcluster.engine.encoders.protocol import ModelPending
 from webcluster.engine.pipeline import cluster_documents
 from webcluster.engine.types import Document
 from webcluster.parameters import Parameters
-from webcluster.queue import WAKE_TASK, BrokerWaker, Lane, Waker
+from webcluster.queue import QUEUES, Message, QueueName
 from webcluster.settings import Settings
-from webcluster.store import tasks
+from webcluster.store import tasks, upkeep, workers
 from webcluster.store.database import UNAVAILABLE, Database
 from webcluster.store.tasks import LeaseLost
-from webcluster_worker.crew import Crew
-from webcluster_worker.fetch import Reader
+from webcluster_worker import celery_app
+from webcluster_worker.attempts import Attempts
+from webcluster_worker.heartbeat import Heartbeat
+from webcluster_worker.isolation import ChildPool
+from webcluster_worker.periodic import repeat
 from webcluster_worker.steps.context import Tools
-from webcluster_worker.steps.run import run_task
-from webcluster_worker.sweep import Sweep
+from webcluster_worker.webhooks import WebhookSender
 
 _SECONDS_TO_FINISH = 4
 
@@ -27,64 +33,98 @@ log = logging.getLogger(__name__)
 
 
 class Worker:
-    def __init__(self, settings: Settings, database: Database) -> None:
+    def __init__(
+        self, settings: Settings, database: Database, queues: Collection[QueueName] = QUEUES
+    ) -> None:
+        self._id = f"{socket.gethostname()}-{uuid.uuid4().hex[:8]}"
         self._database = database
-        stopping = threading.Event()
-        self._crew = Crew(settings, database, lambda lease: run_task(self._tools, lease), stopping)
-        self._sweep = Sweep(settings, database, self._crew)
-        self.waker: Waker = self._crew if settings.in_process_broker else BrokerWaker(settings)
-        self._tools: Tools = Tools(
-            settings=settings,
-            reader=Reader(settings),
-            encoder=OnnxEncoder(settings.model),
-            backends=load_backends(settings.backends),
-            waker=self.waker,
-            stopping=stopping,
-        )
+        self._queues = list(queues)
+        self._app = broker.connect(settings)
+        self.publisher = broker.Publisher(self._app)
+        database.publish = self.publisher.publish
+        # A task that needs a model still being downloaded gives up its place.
+        encoder = default_encoder(settings.model, settings.multilingual_model, wait=False)
+        self._tools = Tools(settings, encoder, ChildPool())
+        self._attempts = Attempts(self._tools, database)
+        self._webhooks = WebhookSender(settings, database)
+        self._heartbeat = Heartbeat(self._id, self._queues, self._tools, database, self._attempts)
+        self._stopped = threading.Event()
 
     def start(self) -> None:
-        self._sweep.start()
-        if isinstance(self.waker, BrokerWaker):
-            threading.Thread(target=self._consume, args=(self.waker.app,), name="celery", daemon=True).start()
+        celery_app.register_tasks(self._app, self._run)
+        self._consumer = celery_app.start_consuming(
+            self._app, f"webcluster@{self._id}", self._queues, self._open_queues
+        )
+        heartbeat = self._heartbeat
+        heartbeat.renew()
+        self._renewer = repeat(heartbeat.renew, self._stopped, heartbeat.seconds)
+        repeat(heartbeat.free_locks, self._stopped, heartbeat.seconds)
+        for duty in (
+            heartbeat.check_running_tasks,
+            heartbeat.recover_lapsed,
+            self.republish,
+            self.tidy_store,
+        ):
+            repeat(duty, self._stopped)
+
+    @property
+    def is_consuming(self) -> bool:
+        """False once Celery has stopped, on an error or by `celery control shutdown`."""
+        return self._consumer.is_alive()
 
     def warm_up(self) -> None:
         """Loads the parsers and the model in the background, so that the first job need not wait for them."""
 
         def load() -> None:
-            self._tools.reader.warm_up()
+            if {"quick", "bulk"} & set(self._queues):
+                self._tools.reader.warm_up()
             sample = [
                 Document("Tide tables", "The harbour office prints the times of high water every spring.")
             ]
-            for note in cluster_documents(sample, Parameters(), self._tools.encoder).notes:
-                log.warning("%s", note)
+            with suppress(ModelPending):
+                for note in cluster_documents(sample, Parameters(), self._tools.encoder).notes:
+                    log.warning("%s", note)
 
-        threading.Thread(target=load, name="warm-up", daemon=True).start()
+        if self._queues != ["webhooks"]:
+            threading.Thread(target=load, name="warm-up", daemon=True).start()
 
     def stop(self) -> None:
         """Hands unfinished work back, so that it resumes at once and does not count as a crash."""
         self._tools.stopping.set()
-        self._crew.wait_until_idle(_SECONDS_TO_FINISH)
-        self._sweep.stop()
+        self._attempts.wait_until_idle(_SECONDS_TO_FINISH)
+        self._stopped.set()
+        self._renewer.join(1)  # a renewal under way would report the worker alive after it has gone
         with suppress(*UNAVAILABLE):
-            for lease in self._crew.leases():
+            for lease in self._attempts.leases():
                 lease.lost = True
                 with suppress(LeaseLost), self._database.write() as connection:
                     tasks.hold(connection, lease.task)
-                    tasks.hand_back(connection, lease.task)
+                    tasks.postpone(connection, lease.task)
             with self._database.write() as connection:
-                tasks.report_gone(connection, self._sweep.worker_id)
-        self._tools.reader.close()
+                workers.report_gone(connection, self._id)
+        self.publisher.flush(1)
+        self._tools.close()
 
-    def _consume(self, app: Any) -> None:
-        def wake(lane: Lane) -> None:
-            self._crew.wake(lane)
+    def republish(self) -> None:
+        """Publishes what has come due, and what the broker has lost. It takes no work itself."""
+        if open_queues := self._open_queues():
+            self._attempts.publish_overdue(open_queues)
+        if "webhooks" in open_queues:
+            self._webhooks.publish_due()
 
-        app.task(name=WAKE_TASK)(wake)
-        # The task returns at once. The crew's threads do the work, and share one model.
-        app.WorkController(
-            hostname=self._sweep.worker_id,
-            pool_cls="solo",
-            without_gossip=True,
-            without_mingle=True,
-            without_heartbeat=True,
-        ).start()
+    def tidy_store(self) -> None:
+        upkeep.run(self._database, self._tools.settings.retention)
+
+    def _run(self, message: Message) -> None:
+        if message.task == "deliver_webhook":
+            self._webhooks.deliver(message.job_id)
+        else:
+            self._attempts.run(message)
+
+    def _open_queues(self) -> list[QueueName]:
+        """Those with a free place. A hung thread holds none."""
+        if self._tools.stopping.is_set():
+            return []
+        hung = Counter[str](lease.task.queue for lease in self._attempts.leases() if lease.stalled)
+        taken = celery_app.places_taken() - hung
+        return [queue for queue in self._queues if taken[queue] < QUEUES[queue].places]

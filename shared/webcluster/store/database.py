@@ -14,6 +14,7 @@ from sqlalchemy.dialects import postgresql, sqlite
 from sqlalchemy.exc import ArgumentError, InterfaceError, OperationalError
 from sqlalchemy.exc import TimeoutError as PoolTimeout
 
+from webcluster.queue import Message
 from webcluster.settings import Settings, SettingsError
 from webcluster.store.sqlite_file import SqliteFile
 
@@ -53,6 +54,7 @@ class Database:
         # SQLite has one writer. Its own way of waiting is to sleep and try again; a lock hands over at once.
         self._writer: AbstractContextManager[Any] = threading.Lock() if self.is_sqlite else nullcontext()
         self.on_job_ended: list[Callable[[str], None]] = []
+        self.publish: Callable[[Sequence[Message]], None] = lambda messages: None
         self.file = SqliteFile(Path(url.database or ""), self._writer) if self.is_sqlite else None
         if self.is_sqlite:
             event.listen(self.engine, "connect", _configure_sqlite)
@@ -78,7 +80,10 @@ class Database:
             if self.is_sqlite:
                 connection.exec_driver_sql("BEGIN IMMEDIATE")
             ended = connection.info["ended"] = []
+            messages = connection.info["messages"] = []
             yield connection
+        if messages:
+            self.publish(messages)
         for job_id in ended:
             for listener in self.on_job_ended:
                 listener(job_id)
@@ -119,6 +124,10 @@ def is_disk_full(error: BaseException | None) -> bool:
     if isinstance(error, sqlite3.Error):
         return error.sqlite_errorcode in _SQLITE_DISK_FULL
     return getattr(error, "sqlstate", None) == _POSTGRES_DISK_FULL
+
+
+def publish_after_commit(connection: Connection, message: Message) -> None:
+    connection.info["messages"].append(message)
 
 
 def announce_end(connection: Connection, job_id: str) -> None:

@@ -4,18 +4,22 @@ import base64
 import json
 import secrets
 import time
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from datetime import UTC, datetime
 from typing import Any
 from urllib.parse import urlsplit
 
-from sqlalchemy import Connection, bindparam, func, insert, select, update
+from sqlalchemy import ColumnElement, Connection, bindparam, func, insert, select, update
 
+from webcluster.queue import Message
 from webcluster.schemas import Delivery, Status
 from webcluster.store import counters, results
-from webcluster.store.database import Record, upsert
+from webcluster.store.database import Record, publish_after_commit, upsert
 from webcluster.store.tables.jobs import owners
 from webcluster.store.tables.queue import deliveries
+
+# By column: the URLs, hosts and owners for which a sender has no place left.
+Busy = Mapping[str, Collection[str]]
 
 _COUNT_DUE = select(func.count()).where(deliveries.c.next_attempt_at <= bindparam("now"))
 
@@ -58,31 +62,36 @@ def owe(connection: Connection, job: Record, url: str, status: Status, now: floa
             "next_attempt_at": now,
         },
     )
+    publish_after_commit(connection, message(job.id))
+
+
+def message(job_id: str) -> Message:
+    return Message("deliver_webhook", "webhooks", job_id)
 
 
 def count_due(connection: Connection, by: float) -> int:
     return connection.execute(_COUNT_DUE, {"now": by}).scalar_one()
 
 
-def claim(
-    connection: Connection, busy_urls: Collection[str], busy_hosts: Collection[str], seconds: float
-) -> Record | None:
-    """The next due delivery. It falls due again after `seconds`, in case its sender dies."""
-    now = time.time()
-    due = deliveries.alias("due")
-    first = (
-        select(due.c.job_id)
-        .where(due.c.next_attempt_at <= now, due.c.url.not_in(busy_urls), due.c.host.not_in(busy_hosts))
-        .order_by(due.c.next_attempt_at)
-        .limit(1)
-        .with_for_update(skip_locked=True)
-    )
+def due(connection: Connection, busy: Busy, limit: int) -> list[str]:
+    """The jobs whose webhooks have waited longest."""
+    oldest = select(deliveries.c.job_id).where(*_can_go(busy)).order_by(deliveries.c.next_attempt_at)
+    return list(connection.scalars(oldest.limit(limit)))
+
+
+def claim(connection: Connection, job_id: str, busy: Busy, seconds: float) -> Record | None:
+    """The job's delivery, if it is due. It falls due again after `seconds`, in case its sender dies."""
     return connection.execute(
         update(deliveries)
-        .where(deliveries.c.job_id == first.scalar_subquery())
-        .values(attempts=deliveries.c.attempts + 1, next_attempt_at=now + seconds)
+        .where(deliveries.c.job_id == job_id, *_can_go(busy))
+        .values(attempts=deliveries.c.attempts + 1, next_attempt_at=time.time() + seconds)
         .returning(deliveries)
     ).first()
+
+
+def _can_go(busy: Busy) -> list[ColumnElement[bool]]:
+    passed_over = [deliveries.c[column].not_in(values) for column, values in busy.items() if values]
+    return [deliveries.c.next_attempt_at <= time.time(), *passed_over]
 
 
 def record_attempt(connection: Connection, job_id: str, error: str | None, retry_in: float | None) -> None:

@@ -1,7 +1,7 @@
 """A job's documents: as they were supplied, and as they read once their pages are in."""
 
 import json
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from itertools import groupby
 from typing import Any
 
@@ -174,16 +174,18 @@ def _copy_pages(connection: Connection, parent_id: str, job_id: str, wanted: Any
     )
 
 
-def unready(connection: Connection, job_id: str, piece: int | None = None) -> Sequence[Record]:
-    """Position, URL and page key of what is still to be read, in the whole job or in one piece of it."""
-    statement = _UNREADY if piece is None else _UNREADY.where(documents.c.piece == piece)
-    return connection.execute(statement, {"job": job_id}).all()
+def unready(connection: Connection, job_id: str, positions: Sequence[int] | None = None) -> Sequence[Record]:
+    """Position, URL and page key of what is still to be read, in the whole job or at these positions."""
+    if positions is None:
+        return connection.execute(_UNREADY, {"job": job_id}).all()
+    of_listed = _UNREADY.where(_LISTED)
+    return [row for listed in _listed(job_id, positions) for row in connection.execute(of_listed, listed)]
 
 
-def set_pieces(connection: Connection, job_id: str, pieces: Mapping[int, Sequence[int]]) -> None:
-    for piece, positions in pieces.items():
-        for listed in _listed(job_id, positions):
-            connection.execute(update(documents).where(_LISTED), listed | {"piece": piece})
+def text_size(connection: Connection, job_id: str, count: int) -> int:
+    """The characters of text in the job's first `count` documents."""
+    size = select(func.sum(func.length(TEXT))).select_from(documents).where(_IN_RANGE)
+    return connection.scalar(size, {"job": job_id, "first": 0, "last": count - 1}) or 0
 
 
 def mark_ready(connection: Connection, job_id: str, positions: Sequence[int]) -> int:

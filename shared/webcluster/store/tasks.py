@@ -1,85 +1,73 @@
-"""The work queue, and the leases that make a lost message, a doubled one and a dead worker harmless."""
+"""The record of a job's tasks. A task waits for its owner's turn, is published, and then runs under a lease.
+
+The lease is the token of one attempt: with it, a doubled message or a superseded worker writes nothing.
+Whoever changes a task holds its job's row lock, or skips the rows that are locked.
+"""
 
 import time
 import uuid
+from collections import Counter
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
-from typing import Any, Literal
 
-from sqlalchemy import Connection, Double, bindparam, delete, func, insert, select, text, update
-from sqlalchemy.ext.compiler import compiles
-from sqlalchemy.sql.functions import FunctionElement
+from sqlalchemy import Connection, Double, bindparam, delete, func, insert, select, update
 
-from webcluster.queue import Lane
-from webcluster.store import jobs as job_store
-from webcluster.store.database import APPLICATION_NAME, Record
-from webcluster.store.tables.jobs import jobs
-from webcluster.store.tables.queue import tasks, workers
+from webcluster.queue import LARGEST_QUICK_JOB, QUEUES, Message, QueueName, Step
+from webcluster.store import jobs, workers
+from webcluster.store.clock import Now
+from webcluster.store.database import Record, publish_after_commit
+from webcluster.store.tables.queue import tasks
 
-Step = Literal["start", "read", "cluster"]
 MAX_CRASHES = 3
 
-
-class _Now(FunctionElement[float]):
-    """The database's clock. By their own, a machine that runs fast would take every other worker for dead."""
-
-    type = Double()
-    inherit_cache = True
-
-
-@compiles(_Now)
-def _now_in_sql(_: _Now, compiler: Any, **__: Any) -> str:
-    if compiler.dialect.name == "sqlite":
-        return "((julianday('now') - julianday('1970-01-01')) * 86400)"
-    return "date_part('epoch', clock_timestamp())"
-
-
-_waiting, _running = tasks.alias("waiting"), tasks.alias("running")
-_load = (
-    select(_running.c.owner, func.count().label("tasks"))
-    .where(_running.c.lease.is_not(None))
-    .group_by(_running.c.owner)
-    .subquery()
+_other = tasks.alias("other")
+_is_due = tasks.c.not_before.is_(None) | (tasks.c.not_before <= Now())
+# Early pieces first, so that a job of few pieces overtakes a long one.
+_IN_LINE = (
+    select(*tasks.c["id", "job_id", "published_at"])
+    .where(tasks.c.owner == bindparam("owner"), tasks.c.queue == bindparam("queue"), _is_due)
+    .order_by(tasks.c.piece.nulls_first(), tasks.c.id)
 )
-# The owner with the least work running goes first, so that one key's backlog does not hold up the others.
-_next = (
-    select(_waiting.c.id)
-    .outerjoin(_load, _load.c.owner == _waiting.c.owner)
-    .where(_waiting.c.lease.is_(None), _waiting.c.lane == bindparam("from_lane"))
-    .where(_waiting.c.job_id.not_in(bindparam("sated", expanding=True)))
-    .order_by(func.coalesce(_load.c.tasks, 0), _waiting.c.queued_at, _waiting.c.id)
-    .limit(1)
-    .with_for_update(skip_locked=True, of=_waiting)
+_PUBLISH = (
+    update(tasks)
+    .where(
+        tasks.c.id.in_(
+            select(_other.c.id)
+            .where(_other.c.id.in_(bindparam("ids", expanding=True)), _other.c.lease.is_(None))
+            .with_for_update(skip_locked=True)
+        )
+    )
+    .values(published_at=Now())
+    .returning(*tasks.c["step", "queue", "job_id", "id"])
 )
 _CLAIM = (
     update(tasks)
-    .where(tasks.c.id == _next.scalar_subquery())
-    .values(lease=bindparam("new_lease"), leased_until=_Now() + bindparam("seconds", type_=Double))
-    .returning(tasks)
-)
-# Never waits for the job's lock while holding the task's: everyone else takes them in the other order.
-_queued = jobs.alias("queued")
-_MARK_RUNNING = update(jobs).where(
-    jobs.c.id.in_(
-        select(_queued.c.id)
-        .where(_queued.c.id == bindparam("job"), _queued.c.status == "queued")
-        .with_for_update(skip_locked=True)
+    .where(
+        tasks.c.id == bindparam("task"),
+        tasks.c.job_id == bindparam("job"),
+        # SQLite gives a deleted row's id to the next, which a late message must not take for its own.
+        tasks.c.step == bindparam("of_step"),
+        tasks.c.queue == bindparam("on_queue"),
+        tasks.c.published_at.is_not(None),
+        tasks.c.lease.is_(None),
     )
+    .values(lease=bindparam("token"), leased_until=Now() + bindparam("seconds", type_=Double))
+    .returning(*tasks.c["id", "job_id", "owner", "step", "queue", "lease", "piece", "positions"])
 )
 _HELD = select(tasks.c.lease).where(tasks.c.lease.in_(bindparam("leases", expanding=True)))
+_WAITING_OWNERS = select(*tasks.c["owner", "queue"]).where(tasks.c.published_at.is_(None), _is_due).distinct()
+_UNCLAIMED = select(tasks.c.id).where(
+    tasks.c.queue.in_(bindparam("queues", expanding=True)),
+    tasks.c.lease.is_(None),
+    tasks.c.published_at < Now() - bindparam("seconds", type_=Double),
+)
+_LAPSED = select(*tasks.c["job_id", "lease"]).where(tasks.c.leased_until < Now())
 _BACKLOG = (
-    select(tasks.c.lane, func.count(), func.min(tasks.c.queued_at))
+    select(tasks.c.queue, func.count(), func.min(tasks.c.queued_at))
     .where(tasks.c.lease.is_(None))
-    .group_by(tasks.c.lane)
+    .group_by(tasks.c.queue)
 )
-_LAPSED = select(tasks).where(tasks.c.leased_until < _Now())
-# idle_in_transaction_session_timeout would miss a client that stops in the middle of a pipelined batch.
-_END_SILENT = text(
-    "SELECT pg_terminate_backend(pid) FROM pg_stat_activity "
-    "WHERE datname = current_database() AND usename = current_user AND application_name = :name "
-    "AND backend_xid IS NOT NULL AND wait_event_type = 'Client' "
-    "AND state_change < clock_timestamp() - make_interval(secs => :seconds)"
-)
+_WAITING_AGAIN = {"lease": None, "leased_until": None, "published_at": None}
 
 
 class LeaseLost(Exception):
@@ -90,10 +78,17 @@ class LeaseLost(Exception):
 class Task:
     id: int
     job_id: str
+    owner: str
     step: Step
-    piece: int | None
-    lane: Lane
+    queue: QueueName
     lease: str
+    piece: int | None
+    positions: list[int] | None  # the documents of a piece
+
+
+def add_first(connection: Connection, job: jobs.NewJob) -> None:
+    is_large = job.site is not None or job.total > LARGEST_QUICK_JOB
+    add(connection, job.id, job.owner, "start", "bulk" if is_large else "quick")
 
 
 def add(
@@ -101,39 +96,68 @@ def add(
     job_id: str,
     owner: str,
     step: Step,
-    lane: Lane,
-    pieces: Sequence[int | None] = (None,),
+    queue: QueueName,
+    pieces: Sequence[Sequence[int]] = (),
 ) -> None:
-    shared = {
-        "job_id": job_id,
-        "owner": owner,
-        "step": step,
-        "lane": lane,
-        "crashes": 0,
-        "queued_at": time.time(),
+    """Adds one task, or one for each piece, and publishes what the owner's share allows."""
+    row = {"job_id": job_id, "owner": owner, "step": step, "queue": queue, "queued_at": time.time()}
+    parts = [{"piece": piece, "positions": positions} for piece, positions in enumerate(pieces)]
+    connection.execute(insert(tasks), [{**row, **part, "crashes": 0} for part in parts or [{}]])
+    publish(connection, next_in_line(connection, owner, queue))
+
+
+def next_in_line(connection: Connection, owner: str, queue: QueueName) -> list[int]:
+    """The waiting tasks that fit in the owner's share of the queue. The broker never holds more of them."""
+    line = connection.execute(_IN_LINE, {"owner": owner, "queue": queue}).all()
+    under_way = Counter(task.job_id for task in line if task.published_at is not None)
+    if len(line) == under_way.total():
+        return []
+    consumers = max(1, len(workers.live(connection, queue))) if len(line) > 1 else 1
+    free = QUEUES[queue].of_one_owner * consumers - under_way.total()
+    chosen: list[int] = []
+    for task in line:
+        if len(chosen) >= free:
+            break
+        if task.published_at is None and under_way[task.job_id] < QUEUES[queue].of_one_job * consumers:
+            under_way[task.job_id] += 1
+            chosen.append(task.id)
+    return chosen
+
+
+def publish(connection: Connection, task_ids: Sequence[int]) -> None:
+    if task_ids:
+        for row in sorted(connection.execute(_PUBLISH, {"ids": task_ids}), key=lambda row: row.id):
+            publish_after_commit(connection, Message(*row))
+
+
+def overdue(connection: Connection, idle_queues: Collection[QueueName], seconds: float) -> list[int]:
+    """Tasks whose turn has come, and those whose message has not reached a free worker in `seconds`."""
+    lost = list(connection.scalars(_UNCLAIMED, {"queues": list(idle_queues), "seconds": seconds}))
+    lines = connection.execute(_WAITING_OWNERS).all()
+    return lost + [task_id for owner, queue in lines for task_id in next_in_line(connection, owner, queue)]
+
+
+def claim(connection: Connection, message: Message, lease_seconds: float) -> tuple[Task, Record] | None:
+    """The message's task with its job, now running. None if the task is taken, done or called off."""
+    job = jobs.lock(connection, message.job_id)
+    named = {
+        "task": message.task_id,
+        "job": message.job_id,
+        "of_step": message.task,
+        "on_queue": message.queue,
     }
-    connection.execute(insert(tasks), [{**shared, "piece": piece} for piece in pieces])
-
-
-def claim(connection: Connection, lane: Lane, lease_seconds: float, sated: Sequence[str] = ()) -> Task | None:
-    """The lane's next task, passing over the `sated` jobs, of which the caller has its share."""
-    wanted = {"from_lane": lane, "sated": sated, "new_lease": uuid.uuid4().hex, "seconds": lease_seconds}
-    row = connection.execute(_CLAIM, wanted).first()
-    if row is None:
+    row = connection.execute(_CLAIM, named | {"token": uuid.uuid4().hex, "seconds": lease_seconds}).first()
+    if job is None or row is None:
         return None
-    task = Task(row.id, row.job_id, row.step, row.piece, row.lane, row.lease)
-    started = {"job": row.job_id, "status": "running", "stage": "reading", "started_at": time.time()}
-    if not connection.execute(_MARK_RUNNING, started).rowcount:
-        job = job_store.find(connection, row.job_id)
-        if job is None or job.status == "queued":  # locked by someone else, who may yet roll back
-            hand_back(connection, task)
-            return None
-    return task
+    if job.status == "queued":
+        jobs.change(connection, job.id, status="running", stage="reading", started_at=time.time())
+        job = jobs.find(connection, job.id) or job
+    return Task(*row), job
 
 
 def hold(connection: Connection, task: Task) -> Record:
     """Locks and returns the task's job, so that the transaction commits only under a live lease."""
-    job = job_store.lock(connection, task.job_id)
+    job = jobs.lock(connection, task.job_id)
     if job is None or not still_held(connection, [task.lease]):
         raise LeaseLost
     return job
@@ -144,76 +168,60 @@ def still_held(connection: Connection, leases: Collection[str]) -> set[str]:
 
 
 def renew(connection: Connection, leases: Collection[str], lease_seconds: float) -> None:
-    unlocked = select(_running.c.id).where(_running.c.lease.in_(leases)).with_for_update(skip_locked=True)
+    unlocked = select(_other.c.id).where(_other.c.lease.in_(leases)).with_for_update(skip_locked=True)
     connection.execute(
-        update(tasks).where(tasks.c.id.in_(unlocked)).values(leased_until=_Now() + lease_seconds)
+        update(tasks).where(tasks.c.id.in_(unlocked)).values(leased_until=Now() + lease_seconds)
     )
 
 
-def hand_back(connection: Connection, task: Task) -> None:
-    """Puts held work at the back of its lane."""
-    released = {"lease": None, "leased_until": None, "queued_at": time.time()}
-    connection.execute(update(tasks).where(tasks.c.id == task.id).values(released))
+def postpone(connection: Connection, task: Task, seconds: float = 0) -> None:
+    """Puts a held task back in line, to be run no sooner than in `seconds`."""
+    later = {"queued_at": time.time() + seconds, "not_before": Now() + seconds if seconds else None}
+    connection.execute(update(tasks).where(tasks.c.id == task.id).values(_WAITING_AGAIN | later))
 
 
 def complete(connection: Connection, task: Task) -> bool:
-    """Removes held work; true if it was the last of its job."""
+    """Removes a held task; true if it was the last of its job."""
     connection.execute(delete(tasks).where(tasks.c.id == task.id))
     return (
         connection.execute(select(tasks.c.id).where(tasks.c.job_id == task.job_id).limit(1)).first() is None
     )
 
 
-def backlog(connection: Connection) -> dict[Lane, tuple[int, float]]:
-    """For each lane with unclaimed work: how much, and since when."""
-    return {lane: (count, oldest) for lane, count, oldest in connection.execute(_BACKLOG)}
-
-
-def count_running(connection: Connection) -> int:
-    return connection.execute(select(func.count(tasks.c.lease))).scalar_one()
-
-
 def lapsed(connection: Connection) -> Sequence[Record]:
     return connection.execute(_LAPSED).all()
 
 
-def recover(connection: Connection, task: Record) -> bool:
-    """Queues a dead worker's task again, or fails its job after too many deaths. False if it was alive."""
-    job = job_store.lock(connection, task.job_id)
-    crashes = task.crashes + 1
-    recovered = connection.execute(
+def record_crash(connection: Connection, job_id: str, lease: str, if_lapsed: bool = False) -> int | None:
+    """Puts the lease's task back in line, or fails its job after too many crashes.
+
+    Returns the task's crashes so far, or None if the lease is gone or, with `if_lapsed`, was renewed.
+    """
+    job = jobs.lock(connection, job_id)
+    held = [tasks.c.lease == lease, *([tasks.c.leased_until < Now()] if if_lapsed else [])]
+    task = connection.execute(
         update(tasks)
-        .where(tasks.c.lease == task.lease, tasks.c.leased_until < _Now())
-        .values(
-            lease=None,
-            leased_until=None,
-            crashes=crashes,
-            lane="suspect" if crashes == MAX_CRASHES - 1 else task.lane,
-        )
-    ).rowcount
-    if job and recovered and crashes >= MAX_CRASHES:
+        .where(*held)
+        .values(_WAITING_AGAIN | {"crashes": tasks.c.crashes + 1})
+        .returning(*tasks.c["id", "crashes"])
+    ).first()
+    if job is None or task is None:
+        return None
+    if task.crashes == MAX_CRASHES - 1:
+        connection.execute(update(tasks).where(tasks.c.id == task.id).values(queue="suspect"))
+    elif task.crashes >= MAX_CRASHES:
         reason = (
             f"The worker died or hung {MAX_CRASHES} times while running this job. "
             "It may need more memory than a worker has; try fewer documents."
         )
-        job_store.end(connection, job, "failed", reason)
-    return bool(recovered)
+        jobs.end(connection, job, "failed", reason)
+    return int(task.crashes)
 
 
-def end_silent_transactions(connection: Connection, seconds: float) -> int:
-    """Frees the locks of processes that froze or vanished in mid-transaction. PostgreSQL only."""
-    return len(connection.execute(_END_SILENT, {"name": APPLICATION_NAME, "seconds": seconds}).all())
+def backlog(connection: Connection) -> dict[QueueName, tuple[int, float]]:
+    """For each queue with tasks that no worker has taken: how many, and since when."""
+    return {queue: (count, oldest) for queue, count, oldest in connection.execute(_BACKLOG)}
 
 
-def report_alive(connection: Connection, worker_id: str, seconds: float) -> None:
-    stale = select(workers.c.id).where((workers.c.id == worker_id) | (workers.c.alive_until < _Now()))
-    connection.execute(delete(workers).where(workers.c.id.in_(stale.with_for_update(skip_locked=True))))
-    connection.execute(insert(workers).values(id=worker_id, alive_until=_Now() + seconds))
-
-
-def report_gone(connection: Connection, worker_id: str) -> None:
-    connection.execute(delete(workers).where(workers.c.id == worker_id))
-
-
-def live_workers(connection: Connection) -> list[str]:
-    return list(connection.scalars(select(workers.c.id).where(workers.c.alive_until > _Now())))
+def count_running(connection: Connection) -> int:
+    return connection.execute(select(func.count(tasks.c.lease))).scalar_one()

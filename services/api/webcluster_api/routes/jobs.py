@@ -50,8 +50,6 @@ def cancel_job(job_id: str) -> Job:
     with service().database.write() as connection:
         job = own_job(connection, job_id, lock=True)
         jobs.end(connection, job, "cancelled")
-    if "webhook_url" in job.options:
-        service().waker.wake("webhooks")
     log.info("asked to stop while %s", job.status)
     return awaited(job_id, wait=0)
 

@@ -3,7 +3,7 @@
 import time
 from collections.abc import Iterator
 from itertools import accumulate
-from typing import Literal, get_args
+from typing import Literal
 
 from flask import Blueprint, Response
 from prometheus_client import CONTENT_TYPE_LATEST, CollectorRegistry, Metric, generate_latest
@@ -12,8 +12,8 @@ from prometheus_client.registry import Collector
 from prometheus_client.utils import floatToGoString
 from pydantic import BaseModel, Field
 
-from webcluster.queue import BrokerWaker, Lane
-from webcluster.store import counters, deliveries, tasks
+from webcluster.queue import QUEUES, QueueName
+from webcluster.store import counters, deliveries, tasks, workers
 from webcluster_api.access import public
 from webcluster_api.problems import Refusal
 from webcluster_api.state import service
@@ -35,7 +35,7 @@ class Health(BaseModel):
 class Readiness(Health):
     workers: int
     broker: Literal["up", "down"] = Field(
-        description="While it is down, jobs start up to half a second late."
+        description="While it is down, jobs are accepted, and start when it is back."
     )
 
 
@@ -53,10 +53,10 @@ def health() -> Health:
 def readiness() -> Readiness:
     """Whether a job could run: the database answers and a worker is alive."""
     with service().database.read() as connection:
-        workers = len(tasks.live_workers(connection))
-    if not workers:
+        alive = len(workers.live(connection))
+    if not alive:
         raise Refusal(503, "No worker is alive. Start one with `webcluster worker`.", {"Retry-After": "2"})
-    return Readiness(workers=workers, broker="up" if _broker_is_up() else "down")
+    return Readiness(workers=alive, broker="up" if service().broker_is_up() else "down")
 
 
 @blueprint.get("/metrics")
@@ -66,11 +66,6 @@ def metrics() -> Response:
     return Response(generate_latest(registry), content_type=CONTENT_TYPE_LATEST)
 
 
-def _broker_is_up() -> bool:
-    waker = service().waker
-    return not isinstance(waker, BrokerWaker) or waker.reachable()
-
-
 class _FromDatabase(Collector):
     """Every API process reports the same figures: those of the whole service."""
 
@@ -78,11 +73,11 @@ class _FromDatabase(Collector):
         with service().database.read() as connection:
             backlog, totals = tasks.backlog(connection), counters.totals(connection)
             gauges = {
-                "workers": ("Workers that are alive.", len(tasks.live_workers(connection))),
+                "workers": ("Workers that are alive.", len(workers.live(connection))),
                 "running_tasks": ("Small jobs and pieces being worked on.", tasks.count_running(connection)),
                 "pending_deliveries": ("Webhooks still owed.", deliveries.count_due(connection, by=1e18)),
             }
-        gauges["broker_up"] = ("Whether the broker answers.", _broker_is_up())
+        gauges["broker_up"] = ("Whether the broker answers.", service().broker_is_up())
         for name, (meaning, value) in gauges.items():
             yield GaugeMetricFamily(f"webcluster_{name}", meaning, value)
         yield from _queue_metrics(backlog)
@@ -106,15 +101,15 @@ class _FromDatabase(Collector):
         yield stages
 
 
-def _queue_metrics(backlog: dict[Lane, tuple[int, float]]) -> Iterator[Metric]:
+def _queue_metrics(backlog: dict[QueueName, tuple[int, float]]) -> Iterator[Metric]:
     depth = GaugeMetricFamily("webcluster_queue_depth", "Tasks that wait for a worker.", labels=["lane"])
     age = GaugeMetricFamily(
         "webcluster_queue_age_seconds", "How long the oldest has waited.", labels=["lane"]
     )
     now = time.time()
-    for lane in get_args(Lane):
+    for lane in QUEUES:
         if lane != "webhooks":
             count, since = backlog.get(lane, (0, now))
             depth.add_metric([lane], count)
-            age.add_metric([lane], now - since)
+            age.add_metric([lane], max(0, now - since))
     yield from (depth, age)

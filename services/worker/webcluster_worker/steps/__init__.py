@@ -1,1 +1,1 @@
-"""A job's steps: search, split (large jobs only), read, then cluster or assign. `run.py` orders them."""
+"""The steps of a job, as plain functions. `tasks.py` puts them in order."""

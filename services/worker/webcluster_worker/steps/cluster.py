@@ -13,15 +13,11 @@ from webcluster.engine.types import Document
 from webcluster.naming import DEADLINE_SECONDS, Endpoint, check_endpoint, name_clusters
 from webcluster.store import jobs, results
 from webcluster.store.database import Record
-from webcluster_worker.lease import STALL_SECONDS
 from webcluster_worker.steps.assign import assign
 from webcluster_worker.steps.context import JobFailure, Work
 from webcluster_worker.steps.load import load_documents
 from webcluster_worker.steps.outcome import Outcome
 from webcluster_worker.steps.update import update
-
-# The engine gives no sign of life, so it gets an allowance: many times what it needs.
-_SECONDS_A_DOCUMENT = 0.03
 
 log = logging.getLogger(__name__)
 
@@ -35,7 +31,6 @@ def cluster(work: Work) -> None:
                 f"No document could be read. The commonest reason ({count} of {len(reasons)}): {reason}",
                 skipped=list(reasons),
             )
-        work.lease.progress(next_within=STALL_SECONDS + _SECONDS_A_DOCUMENT * len(readable))
         outcome = _sort(work, readable)
         rows = outcome.rows()
     timings = {"queued": work.job.started_at - work.job.created_at, **work.timings}
@@ -71,7 +66,7 @@ def _sort(work: Work, readable: Mapping[int, Document]) -> Outcome:
             cluster_documents(documents, work.options, work.encoder, split=split), list(readable)
         )
     if work.options.naming == "model":
-        work.lease.progress(next_within=STALL_SECONDS + DEADLINE_SECONDS)
+        work.lease.progress(next_within=DEADLINE_SECONDS)
     found = outcome.clustering
     kept = {number for number, change in outcome.changes.items() if not change["new"]}
     named, notes = name_clusters(found.clusters, documents, work.options, endpoint, keep=kept)

@@ -2,19 +2,28 @@
 
 import threading
 import time
-from collections.abc import Iterator, Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from functools import partial
+from typing import TYPE_CHECKING
 
-from webcluster.backends import Backend
+from webcluster.backends import load_backends
 from webcluster.engine.encoders.protocol import Encoder
-from webcluster.queue import Waker
 from webcluster.schemas import JobOptions
 from webcluster.settings import Settings
 from webcluster.store.database import Record
 from webcluster_worker.caching_encoder import CachingEncoder
-from webcluster_worker.fetch import Reader
 from webcluster_worker.lease import Lease
+
+if TYPE_CHECKING:
+    from webcluster_worker.fetch import Reader
+    from webcluster_worker.isolation import ChildPool
+
+# Threads share the interpreter and the encoder evenly, so an owner with many would slow everyone else.
+_COMPUTING_FOR_ONE_OWNER = 2
+# Those ahead may have hung.
+_LONGEST_WAIT_TO_COMPUTE = 30
 
 
 class JobFailure(Exception):
@@ -25,20 +34,51 @@ class JobFailure(Exception):
         self.skipped = skipped
 
 
-@dataclass(frozen=True)
-class Tools:
-    """One set for each worker process, shared by its threads."""
+class Postponed(Exception):
+    """The task gives up its place, having saved what it did. It runs again after `seconds`, on any worker."""
 
-    settings: Settings
-    reader: Reader
-    encoder: Encoder
-    backends: Mapping[str, Backend]
-    waker: Waker
-    stopping: threading.Event = field(default_factory=threading.Event)
+    def __init__(self, seconds: float = 0) -> None:
+        super().__init__(seconds)
+        self.seconds = seconds
+
+
+class Tools:
+    """One set for each process, shared by its threads. Without `children`, everything runs in them."""
+
+    def __init__(self, settings: Settings, encoder: Encoder, children: "ChildPool | None" = None) -> None:
+        self.settings = settings
+        self.encoder = encoder
+        self.children = children
+        self.backends = load_backends(settings.backends)
+        self.stopping = threading.Event()
+        self.worker_joined_at = -float("inf")  # by time.monotonic()
+        self._reader: Reader | None = None
+        self._cpu_shares: dict[tuple[str, str], threading.Semaphore] = defaultdict(
+            partial(threading.Semaphore, _COMPUTING_FOR_ONE_OWNER)
+        )
+        self._lock = threading.Lock()
+
+    @property
+    def reader(self) -> "Reader":
+        """Made on first use, so that a process which fetches nothing does not load the HTTP stack."""
+        from webcluster_worker.fetch import Reader
+
+        with self._lock:
+            self._reader = self._reader or Reader(self.settings)
+            return self._reader
+
+    def cpu_share(self, owner: str, queue: str) -> threading.Semaphore:
+        with self._lock:
+            return self._cpu_shares[owner, queue]
+
+    def close(self) -> None:
+        for tool in (self._reader, self.children):
+            if tool:
+                tool.close()
 
 
 class Work:
-    """One task in the doing."""
+    """One attempt at a task."""
 
     def __init__(self, tools: Tools, lease: Lease, job: Record) -> None:
         self.tools = tools
@@ -47,9 +87,27 @@ class Work:
         self.options = JobOptions.model_validate(job.options)
         self.encoder = CachingEncoder(tools.encoder, lease, job.owner)
         self.timings: dict[str, float] = {}
+        self._started_at = time.monotonic()
 
     @contextmanager
     def timed(self, stage: str) -> Iterator[None]:
         started = time.perf_counter()
         yield
         self.timings[stage] = time.perf_counter() - started
+
+    @contextmanager
+    def computing(self) -> Iterator[None]:
+        """Waits for the owner's turn at the processor. Not to be nested."""
+        share = self.tools.cpu_share(self.job.owner, self.lease.task.queue)
+        has_turn = share.acquire(timeout=_LONGEST_WAIT_TO_COMPUTE)
+        try:
+            self.lease.progress()
+            yield
+        finally:
+            if has_turn:
+                share.release()
+
+    def should_give_way(self) -> bool:
+        """Whether to save and raise Postponed: this worker is stopping, or a new one can share the pieces."""
+        is_piece = self.lease.task.piece is not None
+        return self.tools.stopping.is_set() or (is_piece and self.tools.worker_joined_at > self._started_at)

@@ -11,24 +11,23 @@ from sqlalchemy import Connection
 from webcluster.engine.features.embedding import EncodingAhead, uses_encoder
 from webcluster.engine.types import Document
 from webcluster.limits import MAX_TEXT_LENGTH
-from webcluster.store import counters, documents, jobs, reuse, tasks
+from webcluster.store import counters, documents, jobs, reuse
 from webcluster.store.database import Record, batches
 from webcluster.urls import with_scheme, without_credentials
 from webcluster_worker.fetch import Unread, WebPage
-from webcluster_worker.steps.context import Work
+from webcluster_worker.steps.context import Postponed, Work
 
-# A piece gives way after this long if other large jobs are waiting.
-_TURN_SECONDS = 20
 # At most this much fetching is lost with a worker.
 _SAVE_SECONDS = 0.25
 _ENCODED_TOGETHER = 200
 _PAST_DEADLINE = Unread("deadline", "The job's deadline passed before the page arrived.")
 
 
-def read(work: Work) -> bool:
-    """Reads the task's documents. False if it stopped early, to make way for other jobs or for a shutdown."""
+def read(work: Work) -> None:
+    """Reads the task's documents. Raises Postponed if it stops early, to give way or for a shutdown."""
     with work.timed("reading"):
-        return _Reading(work).run()
+        if not _Reading(work).run():
+            raise Postponed
 
 
 def as_document(url: str | None, title: str, text: str) -> Document:
@@ -40,7 +39,6 @@ class _Reading:
         self._work = work
         self._lease = work.lease
         self._is_piece = work.lease.task.piece is not None
-        self._turn_ends = time.monotonic() + _TURN_SECONDS
         self._waiting_for: dict[bytes, list[int]] = defaultdict(list)  # positions, by page key
         self._unsaved_pages: list[dict[str, Any]] = []
         self._unsaved_outcomes: Counter[tuple[str, str]] = Counter()
@@ -51,7 +49,7 @@ class _Reading:
 
     def run(self) -> bool:
         unready = self._lease.read(
-            partial(documents.unready, job_id=self._work.job.id, piece=self._lease.task.piece)
+            partial(documents.unready, job_id=self._work.job.id, positions=self._lease.task.positions)
         )
         urls = {}
         for document in unready:
@@ -99,7 +97,7 @@ class _Reading:
                     break
                 if time.monotonic() - self._saved_at > _SAVE_SECONDS:
                     self._save()
-                if self._should_give_way():
+                if self._work.should_give_way():
                     reading.start_no_more()
         self._save()
         return not self._waiting_for
@@ -128,7 +126,7 @@ class _Reading:
     def _encode_stored(self, positions: Sequence[int]) -> bool:
         job_id = self._work.job.id
         for batch in batches(positions, _ENCODED_TOGETHER):
-            if self._work.tools.stopping.is_set() or self._should_give_way():
+            if self._work.should_give_way():
                 return False
             rows = self._lease.read(partial(documents.content_of, job_id=job_id, positions=batch))
             self._encode_ahead([as_document(row.url, row.title, row.text) for row in rows if row.readable])
@@ -137,8 +135,9 @@ class _Reading:
         return True
 
     def _encode_ahead(self, arrived: Sequence[Document]) -> None:
-        if self._encodes:
-            self._ahead.add(arrived)
+        if self._encodes and arrived:
+            with self._work.computing():
+                self._ahead.add(arrived)
 
     def _save(self) -> None:
         def save(connection: Connection, job: Record) -> None:
@@ -156,11 +155,3 @@ class _Reading:
     def _seconds_to_deadline(self) -> float:
         deadline = self._work.options.deadline
         return float(self._work.job.started_at + deadline - time.time() if deadline else "inf")
-
-    def _should_give_way(self) -> bool:
-        if not self._is_piece or time.monotonic() < self._turn_ends:
-            return False
-        self._turn_ends = time.monotonic() + 2
-        if others_wait := self._lease.task.lane in self._lease.read(tasks.backlog):
-            self._turn_ends = time.monotonic() + _TURN_SECONDS
-        return others_wait

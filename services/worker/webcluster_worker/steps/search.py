@@ -8,7 +8,7 @@ from sqlalchemy import Connection
 from webcluster.schemas import STORED, Search
 from webcluster.store import documents, fulltext, jobs, search_index
 from webcluster.store.database import Record
-from webcluster_worker.search import search_backend
+from webcluster_worker.search import SearchError, search_backend
 from webcluster_worker.steps.context import JobFailure, Work
 
 AddHits = Callable[[Connection], int]  # makes the hits the job's documents, and returns how many
@@ -49,7 +49,10 @@ def _search_backend(work: Work, request: Search) -> AddHits:
         raise JobFailure(
             "The worker has no such backend: give it the same WEBCLUSTER_BACKENDS file as the API."
         )
-    listing = search_backend(backend, work.job.query, request.size)
+    try:
+        listing = search_backend(backend, work.job.query, request.size)
+    except SearchError as error:
+        raise JobFailure(str(error)) from None
     new = documents.rows_for(work.job.id, work.job.owner, listing.entries, work.options.fetch)
 
     def add(connection: Connection) -> int:

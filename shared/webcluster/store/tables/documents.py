@@ -20,7 +20,6 @@ documents = Table(
     Column("given_id", Text),  # as JSON, so that 7 and "7" each come back as they were sent
     Column("url", Text),
     Column("page_key", LargeBinary),  # set when its URL is to be fetched
-    Column("piece", Integer),
     Column("ready", Boolean, nullable=False),  # nothing is left to do for it before clustering
     Column("problem", Text),
     Column("title", Text, nullable=False),

@@ -2,7 +2,7 @@
 
 from sqlalchemy import Column, Double, Index, Integer, Table, Text
 
-from webcluster.store.tables.base import Serial, job_id_column, metadata
+from webcluster.store.tables.base import Json, Serial, job_id_column, metadata
 
 # Work that is still to do. A row goes when its work is done, so the table stays small.
 tasks = Table(
@@ -13,12 +13,16 @@ tasks = Table(
     Column("owner", Text, nullable=False),
     Column("step", Text, nullable=False),
     Column("piece", Integer),
-    Column("lane", Text, nullable=False),
+    Column("positions", Json),  # the documents of a piece
+    Column("queue", Text, nullable=False),
     Column("queued_at", Double, nullable=False),
+    Column("not_before", Double),
+    Column("published_at", Double),  # unset while it waits for its owner's turn
     Column("lease", Text),
     Column("leased_until", Double),
     Column("crashes", Integer, nullable=False),
     Index("tasks_by_job", "job_id"),
+    Index("tasks_by_owner", "owner", "queue"),
 )
 
 # No foreign key: a webhook is still owed after its job's `ttl` has passed.
@@ -42,6 +46,7 @@ workers = Table(
     metadata,
     Column("id", Text, primary_key=True),
     Column("alive_until", Double, nullable=False),
+    Column("queues", Text, nullable=False, server_default=""),  # those that it consumes, comma-separated
 )
 
 counters = Table(

@@ -1,0 +1,105 @@
+"""The life of a job, as three tasks. `celery_app.py` gives them to Celery; `attempts.py` runs one.
+
+    a small job:   start (search, read, cluster)
+    a large job:   start (search, split)  ->  read, once for each piece  ->  cluster
+
+A task's last transaction adds the next ones, and their messages are published after it commits. Whatever
+ends the job also schedules its webhook, which `webhooks.py` delivers.
+"""
+
+import time
+from collections.abc import Callable
+from contextlib import nullcontext
+from functools import partial
+
+from sqlalchemy import Connection
+
+from webcluster.engine.features.embedding import uses_encoder
+from webcluster.limits import MAX_TEXT_LENGTH
+from webcluster.queue import LARGEST_QUICK_JOB, Step
+from webcluster.store import documents, jobs, tasks
+from webcluster.store.database import Record
+from webcluster_worker.steps.cluster import cluster
+from webcluster_worker.steps.context import Work
+from webcluster_worker.steps.read import read
+from webcluster_worker.steps.split import split
+
+# A thread can't be killed, so it clusters only what takes about a second at most.
+_MOST_CHARACTERS_IN_A_THREAD = 2_500_000
+_MOST_DOCUMENTS_FOR_A_NAMED_ALGORITHM = 200
+# Of the job that an `assign` or an update compares with, this many documents show the size.
+_PARENT_SAMPLE = 3_000
+
+
+def start_job(work: Work) -> None:
+    if work.job.search and work.job.total == 0:
+        from webcluster_worker.steps.search import search  # here, as it loads the HTTP stack
+
+        search(work)
+    if work.job.total > LARGEST_QUICK_JOB:
+        _queue_pieces(work)
+        return
+    read(work)
+    if work.tools.children and _is_costly(work):
+        work.lease.write(partial(_queue_clustering_if_last, work))
+        return
+    # Naming by a model is mostly waiting, which must not keep the owner's other jobs from their turn.
+    with nullcontext() if work.options.naming == "model" else work.computing():
+        cluster(work)
+
+
+def read_piece(work: Work) -> None:
+    read(work)
+    work.lease.write(partial(_queue_clustering_if_last, work))
+
+
+def cluster_job(work: Work) -> None:
+    work.timings["reading"] = time.time() - work.job.started_at
+    if work.tools.children:
+        work.tools.children.run(cluster, work)
+    else:
+        cluster(work)
+
+
+TASKS: dict[Step, Callable[[Work], None]] = {"start": start_job, "read": read_piece, "cluster": cluster_job}
+
+
+def _queue_pieces(work: Work) -> None:
+    if work.tools.children:
+        work.tools.children.prepare()
+    unready = work.lease.read(partial(documents.unready, job_id=work.job.id))
+    # Supplied text needs a piece only to be encoded.
+    to_encode = uses_encoder(work.options) and not work.job.dimensions
+    to_read = [document for document in unready if document.page_key or to_encode]
+    pieces = split(to_read)
+
+    def queue(connection: Connection, job: Record) -> None:
+        jobs.change(connection, job.id, done=job.total - len(to_read))
+        if pieces:
+            tasks.complete(connection, work.lease.task)
+            tasks.add(connection, job.id, job.owner, "read", "bulk", pieces)
+        else:
+            _queue_clustering_if_last(work, connection, job)
+
+    work.lease.write(queue)
+
+
+def _queue_clustering_if_last(work: Work, connection: Connection, job: Record) -> None:
+    """The job's row is locked, so of the pieces that end together exactly one finds itself the last."""
+    if tasks.complete(connection, work.lease.task):
+        jobs.change(connection, job.id, stage="clustering")
+        tasks.add(connection, job.id, job.owner, "cluster", "heavy")
+
+
+def _is_costly(work: Work) -> bool:
+    job = work.job
+    if work.options.algorithm != "auto" and job.total > _MOST_DOCUMENTS_FOR_A_NAMED_ALGORITHM:
+        return True
+    if not job.assign_to and job.total * MAX_TEXT_LENGTH <= _MOST_CHARACTERS_IN_A_THREAD:
+        return False
+
+    def characters(connection: Connection) -> int:
+        parents = documents.text_size(connection, job.assign_to, _PARENT_SAMPLE) if job.assign_to else 0
+        return parents + documents.text_size(connection, job.id, job.total)
+
+    return work.lease.read(characters) > _MOST_CHARACTERS_IN_A_THREAD

@@ -154,7 +154,6 @@ def _copy(
         "job_id": literal(job_id),
         "position": position,
         "parent_position": parent_position,
-        "piece": null(),
         "ready": literal(False),
     }
     columns = [changed.get(column.name, column) for column in documents.c]

@@ -6,6 +6,8 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager
 
 import pytest
+from webcluster_worker.crew import Crew
+from webcluster_worker.sweep import Sweep
 
 from tests.support.processes import eventually
 from webcluster.schemas import JobOptions
@@ -13,8 +15,6 @@ from webcluster.settings import Settings
 from webcluster.store import jobs, schema, tasks
 from webcluster.store.database import Database
 from webcluster_worker import lease as lease_module
-from webcluster_worker.crew import Crew
-from webcluster_worker.sweep import Sweep
 
 only_postgresql = pytest.mark.parametrize("settings", ["postgresql"], indirect=True)
 

@@ -1,5 +1,6 @@
 """A worker's steps, driven one task at a time in this process."""
 
+from collections import deque
 from types import SimpleNamespace
 
 import pytest
@@ -7,34 +8,36 @@ from sqlalchemy import event
 
 from tests.support.web import Web, page, reply
 from webcluster.engine.encoders.onnx import OnnxEncoder
+from webcluster.engine.encoders.protocol import ModelPending
 from webcluster.settings import Settings
 from webcluster.store import schema, tasks
 from webcluster_api.app import create_app
-from webcluster_worker.fetch import Reader
-from webcluster_worker.lease import Lease
-from webcluster_worker.steps import read
+from webcluster_worker import attempts as attempts_module
+from webcluster_worker.attempts import Attempts
 from webcluster_worker.steps.context import Tools
-from webcluster_worker.steps.run import run_task
 
 
 @pytest.fixture
 def by_hand(database, tmp_path):
     schema.migrate(database)
     settings = Settings(data_dir=tmp_path, allow_networks="127.0.0.0/8")
-    asleep = SimpleNamespace(wake=lambda *_: None)
-    app = create_app(settings, database, asleep)
-    tools = Tools(settings, Reader(settings), OnnxEncoder(settings.model), {}, asleep)
+    app, messages = create_app(settings, database), deque()
+    database.publish = messages.extend
+    tools = Tools(settings, OnnxEncoder(settings.model))
+    attempts = Attempts(tools, database)
 
-    def run_next(lane):
-        with database.write() as connection:
-            task = tasks.claim(connection, lane, 60)
-        if task:
-            run_task(tools, Lease(database, task))
-        return task
+    def run_all():
+        """Returns the names of the tasks that were published."""
+        attempts.publish_overdue()
+        ran = []
+        while messages:
+            attempts.run(message := messages.popleft())
+            ran.append(message.task)
+        return ran
 
-    yield SimpleNamespace(client=app.test_client(), run_next=run_next)
+    yield SimpleNamespace(client=app.test_client(), run_all=run_all)
     app.extensions["webcluster"].waiting_room.close()
-    tools.reader.close()
+    tools.close()
 
 
 def test_the_number_of_statements_does_not_grow_with_the_documents(database, by_hand):
@@ -45,7 +48,7 @@ def test_the_number_of_statements_does_not_grow_with_the_documents(database, by_
         statements.clear()
         documents = [{"text": f"The bread number {n}"} for n in numbers]
         path = by_hand.client.post("/jobs", json={"documents": documents}).location
-        by_hand.run_next("quick")
+        by_hand.run_all()
         assert by_hand.client.get(path).json["features"] == "semantic"
         by_hand.client.get(f"{path}/documents")
         return len([statement for statement in statements if "LISTEN" not in statement])
@@ -53,15 +56,30 @@ def test_the_number_of_statements_does_not_grow_with_the_documents(database, by_
     assert count(range(10)) == count(range(10, 310))
 
 
-def test_pieces_take_turns_and_fetch_nothing_twice(by_hand, monkeypatch):
-    monkeypatch.setattr(read, "_TURN_SECONDS", 0.1)
+def test_a_large_job_is_read_in_pieces_and_a_url_listed_twice_is_fetched_once(by_hand):
     with Web(hosts=2) as web:
-        web.default = reply(page("Hives"), delay=0.02)
-        urls = [web.url(f"/{n}", host=n % 2 + 1) for n in range(520)]
+        web.default = reply(page("Hives"))
+        urls = [web.url(f"/{n}", host=n % 2 + 1) for n in range(260)] * 2
         path = by_hand.client.post("/jobs", json={"urls": urls, "features": "lexical"}).location
-        pieces = [task.piece for task in iter(lambda: by_hand.run_next("bulk"), None)]
-        by_hand.run_next("heavy")
-    assert pieces[:5] == [None, 0, 1, 0, 1]
-    assert len(web.requests) == 520
+        assert by_hand.run_all() == ["start", "read", "read", "cluster"]
+    assert len(web.requests) == 260
     job = by_hand.client.get(path).json
     assert (job["status"], job["skipped"]) == ("succeeded", [])
+
+
+def test_a_job_that_waits_for_the_model_holds_no_place_and_counts_no_crash(database, by_hand, monkeypatch):
+    def downloading(_):
+        raise ModelPending
+
+    documents = [{"text": f"The bread number {n} is baked with rye"} for n in range(6)]
+    path = by_hand.client.post("/jobs", json={"documents": documents}).location
+    with monkeypatch.context() as patched:
+        patched.setattr(OnnxEncoder, "_model", downloading)
+        patched.setattr(attempts_module, "_SECONDS_BETWEEN_LOOKS_AT_A_DOWNLOAD", 600)
+        assert by_hand.run_all() == ["start"]
+    with database.write() as connection:
+        assert tasks.count_running(connection) == 0
+        assert connection.exec_driver_sql("UPDATE tasks SET not_before = 0 RETURNING crashes").scalar() == 0
+
+    assert by_hand.run_all() == ["start"]
+    assert by_hand.client.get(path).json["features"] == "semantic"

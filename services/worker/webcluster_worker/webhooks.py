@@ -20,6 +20,7 @@ from webcluster_worker.network import NetworkError, post_guarded
 MAX_ATTEMPTS = 12
 _BACKOFF_GROWTH = 3
 _LONGEST_PAUSE = 6 * 3600
+_LONGEST_RETRY_AFTER = 24 * 3600
 _TIMEOUT = 15
 # A slow receiver may tie up this many of a worker's senders, and no more.
 _AT_ONCE = {"url": 4, "host": 16, "owner": QUEUES["webhooks"].of_one_owner}
@@ -84,11 +85,14 @@ class WebhookSender:
         }
         pause = self._pause_after(delivery.attempts)
         try:
-            status, _ = post_guarded(delivery.url, delivery.body.encode(), headers, self._settings, _TIMEOUT)
+            status, asked = post_guarded(
+                delivery.url, delivery.body.encode(), headers, self._settings, _TIMEOUT
+            )
         except NetworkError as error:
             return str(error), None if error.kind == "blocked" else pause
         if 200 <= status < 300:
             return None, None
+        pause = max(pause, min(asked or 0, _LONGEST_RETRY_AFTER))
         return f"The receiver answered {status}.", None if status == 410 else pause
 
     def _pause_after(self, attempts: int) -> float:

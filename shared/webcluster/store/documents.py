@@ -15,7 +15,6 @@ from sqlalchemy import (
     func,
     insert,
     literal,
-    null,
     select,
     type_coerce,
     update,
@@ -183,7 +182,7 @@ def unready(connection: Connection, job_id: str, positions: Sequence[int] | None
 
 def text_size(connection: Connection, job_id: str, count: int) -> int:
     """The characters of text in the job's first `count` documents."""
-    size = select(func.sum(func.length(TEXT))).select_from(documents).where(_IN_RANGE)
+    size = select(func.sum(func.length(TEXT))).select_from(documents).where(IN_RANGE)
     return connection.scalar(size, {"job": job_id, "first": 0, "last": count - 1}) or 0
 
 

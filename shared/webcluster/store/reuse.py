@@ -15,7 +15,7 @@ from webcluster.store.database import Record, batches, upsert
 from webcluster.store.tables.documents import embeddings, pages
 
 _KEYS = bindparam("keys", expanding=True, type_=LargeBinary)
-_PAGE_KEYS = select(pages.c.key).where(pages.c.job_id == bindparam("job"))
+_PAGE_KEYS = select(pages.c.key).where(pages.c.job_id == bindparam("job"), pages.c.key.in_(_KEYS))
 _LISTED_PAGE_KEYS = _PAGE_KEYS.where(pages.c.key.in_(_KEYS))
 _IS_FRESH = pages.c.key.in_(_KEYS) & (pages.c.fresh_until > bindparam("now"))
 _FRESH_PAGES = (
@@ -48,9 +48,13 @@ def save_pages(connection: Connection, rows: Sequence[dict[str, Any]]) -> None:
     insert_rows(connection, pages, stored)
 
 
-def pages_held(connection: Connection, job_id: str) -> set[bytes]:
-    """The keys that the job has an outcome for."""
-    return set(connection.scalars(_PAGE_KEYS, {"job": job_id}))
+def pages_held(connection: Connection, job_id: str, keys: Sequence[bytes]) -> set[bytes]:
+    """Those of the keys that the job has an outcome for."""
+    return {
+        key
+        for batch in batches(keys)
+        for key in connection.scalars(_PAGE_KEYS, {"job": job_id, "keys": batch})
+    }
 
 
 def copy_fresh_pages(

@@ -9,6 +9,7 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from webcluster.backends import load_backends
+from webcluster.broker import redis_client
 from webcluster.engine.encoders.protocol import Encoder
 from webcluster.schemas import JobOptions
 from webcluster.settings import Settings
@@ -64,7 +65,7 @@ class Tools:
         from webcluster_worker.fetch import Reader
 
         with self._lock:
-            self._reader = self._reader or Reader(self.settings)
+            self._reader = self._reader or Reader(self.settings, redis_client(self.settings))
             return self._reader
 
     def cpu_share(self, owner: str, queue: str) -> threading.Semaphore:

@@ -19,6 +19,8 @@ from webcluster_worker.steps.context import Postponed, Work
 
 # At most this much fetching is lost with a worker.
 _SAVE_SECONDS = 0.25
+_IDLE_SECONDS = 1
+_LONG_PAUSE_SECONDS = 5
 _ENCODED_TOGETHER = 200
 _PAST_DEADLINE = Unread("deadline", "The job's deadline passed before the page arrived.")
 
@@ -26,8 +28,8 @@ _PAST_DEADLINE = Unread("deadline", "The job's deadline passed before the page a
 def read(work: Work) -> None:
     """Reads the task's documents. Raises Postponed if it stops early, to give way or for a shutdown."""
     with work.timed("reading"):
-        if not _Reading(work).run():
-            raise Postponed
+        if not (reading := _Reading(work)).run():
+            raise Postponed(reading.resume_in)
 
 
 def as_document(url: str | None, title: str, text: str) -> Document:
@@ -43,7 +45,8 @@ class _Reading:
         self._unsaved_pages: list[dict[str, Any]] = []
         self._unsaved_outcomes: Counter[tuple[str, str]] = Counter()
         self._unsaved_positions: list[int] = []
-        self._saved_at = time.monotonic()
+        self._saved_at = self._busy_at = time.monotonic()
+        self.resume_in = 0.0
         self._ahead = EncodingAhead(work.options, work.encoder)
         self._encodes = uses_encoder(work.options) and not work.job.dimensions  # of the caller's own vectors
 
@@ -71,7 +74,7 @@ class _Reading:
     def _stored_pages(self, keys: Sequence[bytes]) -> set[bytes]:
         if not keys:
             return set()
-        held = self._lease.read(partial(reuse.pages_held, job_id=self._work.job.id)).intersection(keys)
+        held = self._lease.read(partial(reuse.pages_held, job_id=self._work.job.id, keys=keys))
         for batch in batches([key for key in keys if key not in held]):
             held |= self._lease.write(partial(self._reuse_pages, batch))
         return held
@@ -86,7 +89,7 @@ class _Reading:
         return reused
 
     def _fetch(self, keys_by_url: dict[str, bytes]) -> bool:
-        with self._work.tools.reader.read(list(keys_by_url)) as reading:
+        with self._work.tools.reader.read(list(keys_by_url), owner=self._work.job.owner) as reading:
             while not reading.finished and not self._work.tools.stopping.is_set():
                 self._lease.progress()
                 seconds_left = self._seconds_to_deadline()
@@ -97,10 +100,19 @@ class _Reading:
                     break
                 if time.monotonic() - self._saved_at > _SAVE_SECONDS:
                     self._save()
-                if self._work.should_give_way():
+                if self._work.should_give_way() or self._must_wait(reading.blocked_for):
                     reading.start_no_more()
         self._save()
         return not self._waiting_for
+
+    def _must_wait(self, blocked_for: float | None) -> bool:
+        """Whether to give the place up. A small job stays in line for a host that is only busy."""
+        if blocked_for is None or not (self._is_piece or blocked_for > _LONG_PAUSE_SECONDS):
+            self._busy_at = time.monotonic()
+        elif time.monotonic() - self._busy_at > _IDLE_SECONDS:
+            self.resume_in = max(0, min(blocked_for, self._seconds_to_deadline()))
+            return True
+        return False
 
     def _note(self, keys_by_url: dict[str, bytes], outcomes: Sequence[tuple[str, WebPage | Unread]]) -> None:
         now = time.time()

@@ -16,7 +16,6 @@ from webcluster.store.tables.documents import embeddings, pages
 
 _KEYS = bindparam("keys", expanding=True, type_=LargeBinary)
 _PAGE_KEYS = select(pages.c.key).where(pages.c.job_id == bindparam("job"), pages.c.key.in_(_KEYS))
-_LISTED_PAGE_KEYS = _PAGE_KEYS.where(pages.c.key.in_(_KEYS))
 _IS_FRESH = pages.c.key.in_(_KEYS) & (pages.c.fresh_until > bindparam("now"))
 _FRESH_PAGES = (
     select(bindparam("job", type_=Text), *pages.c["key", "fetched_at", "validator", "title", "text_key"])
@@ -32,11 +31,7 @@ def save_pages(connection: Connection, rows: Sequence[dict[str, Any]]) -> None:
     """Rows of one job, each with its page's `text`."""
     if not rows or (job := jobs.find(connection, rows[0]["job_id"])) is None:
         return
-    held = {
-        key
-        for batch in batches([row["key"] for row in rows])
-        for key in connection.scalars(_LISTED_PAGE_KEYS, {"job": job.id, "keys": batch})
-    }
+    held = pages_held(connection, job.id, [row["key"] for row in rows])
     new = {row["key"]: row for row in rows if row["key"] not in held}
     page_texts = texts.NewTexts(job.owner)
     stored = [

@@ -5,9 +5,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from webcluster.engine.labels import label_groups
+from webcluster.engine.labels import label_topics
 from webcluster.engine.text.analysis import analyse
-from webcluster.engine.types import UNCLUSTERED, Document, Partition
+from webcluster.engine.types import UNCLUSTERED, Document, Topic
 from webcluster.parameters import Parameters
 
 JAGUAR = [
@@ -42,7 +42,8 @@ def labels_of(groups, unclustered=(), **given):
     corpus = analyse([document for group in [*groups, unclustered] for document in group], parameters)
     numbers = [n for n, group in enumerate(groups) for _ in group] + [UNCLUSTERED] * len(unclustered)
     of_rows = np.array(numbers, np.intp)[corpus.positions]
-    return label_groups(corpus, Partition(of_rows, np.ones(len(of_rows), np.float32)), parameters)
+    topics = [Topic(None, np.flatnonzero(of_rows == n)) for n in range(len(groups))]
+    return label_topics(corpus, topics, None, parameters)
 
 
 def texts_of(groups, unclustered=(), **given):
@@ -168,7 +169,8 @@ def test_any_groups_get_distinct_labels_and_keywords(documents, k):
     parameters = Parameters(query="jaguar")
     corpus = analyse(documents, parameters)
     groups = np.arange(len(corpus.documents)) % k
-    labels = label_groups(corpus, Partition(groups, np.ones(len(groups), np.float32)), parameters)
+    topics = [Topic(None, np.flatnonzero(groups == n)) for n in range(groups.max() + 1)]
+    labels = label_topics(corpus, topics, None, parameters)
     texts = {label.text.casefold() for label in labels}
     assert len(texts) == len(labels) == groups.max() + 1
     assert not texts & {"", "jaguar", "the", "of", "7"}

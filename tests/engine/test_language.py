@@ -3,10 +3,10 @@
 import numpy as np
 import pytest
 
-from webcluster.engine.labels import label_groups
+from webcluster.engine.labels import label_topics
 from webcluster.engine.text.analysis import analyse
 from webcluster.engine.text.language import detect_language, detect_languages
-from webcluster.engine.types import Document, Partition
+from webcluster.engine.types import Document, Topic
 from webcluster.parameters import Parameters
 
 # For each language: the query, then three texts about the car and three about the animal.
@@ -91,8 +91,8 @@ def labels_of(texts, query):
     """The corpus, and the labels of the texts taken three by three."""
     parameters = Parameters(query=query)
     corpus = analyse([Document(text=text) for text in texts], parameters)
-    partition = Partition(corpus.positions // 3, np.ones(len(texts), np.float32))
-    return corpus, [label.text for label in label_groups(corpus, partition, parameters)]
+    topics = [Topic(None, np.flatnonzero(corpus.positions // 3 == n)) for n in range(len(texts) // 3)]
+    return corpus, [label.text for label in label_topics(corpus, topics, None, parameters)]
 
 
 @pytest.mark.parametrize("language", LISTS)

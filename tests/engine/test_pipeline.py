@@ -187,7 +187,7 @@ def test_a_mixed_list_is_encoded_only_where_the_language_is_known():
     documents, labels = planted()
     encoder = Recording()
     result = run([*documents, *RUSSIAN], encoder, query="ягуар")
-    assert len(encoder.passages) == len(documents)
+    assert sum("this jaguar" in passage for passage in encoder.passages) == len(documents)
     assert all(map(str.isascii, encoder.passages))
     assert blocks_of(result.groups) == blocks_of(labels + ["soup"] * 3 + ["football"] * 3)
     vectors = np.hstack([result.features.dense, result.features.sparse.toarray()])

@@ -1,5 +1,5 @@
-"""Names each group of documents with a phrase and keywords."""
+"""Names each topic with a phrase and keywords."""
 
-from webcluster.engine.labels.labelling import Label, label_groups, label_topics
+from webcluster.engine.labels.labelling import Label, label_topics
 
-__all__ = ["Label", "label_groups", "label_topics"]
+__all__ = ["Label", "label_topics"]

@@ -1,5 +1,8 @@
-"""The words that labels are chosen from: the start of a bounded number of each group's documents."""
+"""The words that labels are chosen from: the openings of a sample of some sibling clusters' documents."""
 
+import re
+from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -7,105 +10,155 @@ from numpy.typing import NDArray
 
 from webcluster.engine.text.corpus import Corpus, Role
 from webcluster.engine.text.matching import find_phrases, phrase_terms
+from webcluster.engine.text.stop_words import calendar_words, english_markers, listed_words, word_lists
 from webcluster.engine.text.words import Gap
-from webcluster.engine.types import UNCLUSTERED, Integers
+from webcluster.engine.types import Integers
 from webcluster.parameters import Parameters
+
+Flags = NDArray[np.bool_]
 
 _LEAD_WORDS = 80
 _LONGEST_TITLE = 40
-_FEWEST_DOCUMENTS, _MOST_DOCUMENTS, _JOB_DOCUMENTS = 6, 100, 2000
-_BEFORE_VERBS = ("to", "will", "can", "may", "we", "you", "they", "he", "she", "it", "who", "which", "not")
-_AFTER_VERBS = ("the", "a", "an", "your", "our", "their", "its", "his", "her", "this", "you", "us", "it")
+_KATAKANA = re.compile("[\u30a1-\u30ff]+")
+_QUOTE_REACH = 3  # words on each side of "the" or "with" that are taken for English too
 
 
 @dataclass(frozen=True)
 class Excerpt:
-    """The unclustered documents make one more group, the last."""
+    """Each cluster is a group. The parent's other documents make one more group, the last."""
 
-    rows: Integers  # (documents,) rows of the corpus
+    rows: Integers  # (documents,) rows of the corpus, group after group, the most typical first
     groups: Integers  # (documents,)
-    hosts: Integers  # (documents,) ascending within a group
+    repeats_host: Integers  # (documents,) the first document of its group on the same host
     sizes: Integers  # (groups,) documents here
     weights: NDArray[np.float64]  # (groups,) how many of its documents each one here stands for
+    languages: list[str]  # (groups,) that of most of its documents
 
     documents: Integers  # (words,)
     forms: NDArray[np.int32]
-    in_title: NDArray[np.bool_]
+    in_title: Flags
+    is_foreign: Flags  # not in its group's language
+    head_first: Flags  # in a language that puts adjectives after their noun
 
     # (words + 1,) a last, blank word gives every phrase a neighbour on each side:
     terms: NDArray[np.int32]
     gaps: NDArray[np.uint8]
     roles: NDArray[np.uint8]
-    in_query: NDArray[np.bool_]
-    leads_verb: NDArray[np.bool_]
-    follows_verb: NDArray[np.bool_]
-    is_glued: NDArray[np.bool_]  # to the word before: no phrase may start or end between them
+    in_query: Flags
+    leads_noun: Flags
+    leads_verb: Flags
+    follows_verb: Flags
+    is_glued: Flags  # to the word before: no phrase may start or end between them
 
 
-def take_excerpt(
-    corpus: Corpus, among: Integers, groups_of_rows: Integers, parameters: Parameters
-) -> Excerpt:
-    count = int(groups_of_rows.max()) + 2
-    all_groups = np.where(groups_of_rows == UNCLUSTERED, count - 1, groups_of_rows)
-    full_sizes = np.bincount(all_groups, minlength=count)
-    sizes = np.minimum(full_sizes, min(max(_JOB_DOCUMENTS // count, _FEWEST_DOCUMENTS), _MOST_DOCUMENTS))
-    weights = full_sizes / np.maximum(sizes, 1)
-    groups, ranks = _runs(sizes)
-    spread = (np.cumsum(full_sizes) - full_sizes)[groups] + (ranks * weights[groups]).astype(np.intp)
-    rows = among[np.argsort(all_groups, kind="stable")[spread]]
-    hosts = _hosts(corpus, rows)
-    by_host = np.lexsort((hosts, groups))
-    rows, hosts = rows[by_host], hosts[by_host]
+class Reader:
+    """Takes excerpts of one corpus."""
 
-    lead = min(_LEAD_WORDS, _LEAD_WORDS * _JOB_DOCUMENTS // len(rows))
-    titles = corpus.title_lengths[rows]
-    lengths = np.minimum(np.diff(corpus.offsets)[rows], np.minimum(titles, _LONGEST_TITLE) + lead)
-    documents, places = _runs(lengths)
-    tokens = corpus.offsets[rows][documents] + places
-    terms, forms = np.append(corpus.tokens[tokens], np.int32(0)), corpus.token_forms[tokens]
-    gaps = np.append(corpus.gaps[tokens], np.uint8(Gap.BREAK))
+    def __init__(self, corpus: Corpus, parameters: Parameters) -> None:
+        self._corpus = corpus
+        self._usual = corpus.language or "en"
+        spoken = list(dict.fromkeys(corpus.languages))
+        self._banned = phrase_terms(
+            [*parameters.banned_labels, *parameters.stop_words], spoken, corpus.term_ids
+        )
+        self._query = {_without_article(phrase, corpus) for phrase in corpus.query_phrases}
+        lowered = list(map(str.lower, corpus.forms))
 
-    languages = list(set(corpus.languages))
-    whole_query = find_phrases(
-        terms, gaps, {_without_article(phrase, corpus) for phrase in corpus.query_phrases}
-    )
-    is_glued = np.isin(gaps, (Gap.HYPHEN, Gap.SLASH, Gap.UNDERSCORE))
-    is_glued[1:] |= whole_query[1:] & whole_query[:-1] & (gaps[1:] != Gap.BREAK)
-    roles = np.append(corpus.roles[terms[:-1]], np.uint8(Role.NONE))
-    roles[(is_glued | np.roll(is_glued, -1)) & (roles > Role.DETAIL)] = Role.DETAIL  # "drive-in"
-    banned = phrase_terms([*parameters.banned_labels, *parameters.stop_words], languages, corpus.term_ids)
-    roles[find_phrases(terms, gaps, banned)] = Role.NONE
-    return Excerpt(
-        rows=rows,
-        groups=groups,
-        hosts=hosts,
-        sizes=sizes,
-        weights=weights,
-        documents=documents,
-        terms=terms,
-        forms=forms,
-        gaps=gaps,
-        roles=roles,
-        in_title=places < titles[documents],
-        in_query=np.append(corpus.is_query[terms[:-1]], False) & (whole_query | (roles != Role.CONNECTOR)),
-        leads_verb=_is_one_of(_BEFORE_VERBS, terms, corpus),
-        follows_verb=_is_one_of(_AFTER_VERBS, terms, corpus),
-        is_glued=is_glued,
-    )
+        def forms_among(words: set[str]) -> Flags:
+            return np.append(np.fromiter(map(words.__contains__, lowered), np.bool_, len(lowered)), False)
+
+        self._leads_noun = forms_among(listed_words(self._usual, "before_nouns"))
+        self._leads_verb = forms_among(listed_words(self._usual, "before_verbs"))
+        self._follows_verb = forms_among(listed_words(self._usual, "after_verbs"))
+        self._is_calendar = forms_among(calendar_words(self._usual))
+        self._is_english = forms_among(english_markers(self._usual))
+        # The segmenter cuts a loan word that it doesn't know into pieces.
+        self._is_katakana = forms_among(
+            set(filter(_KATAKANA.fullmatch, lowered)) if "ja" in spoken else set()
+        )
+
+    def excerpt(self, members: Sequence[Integers], most: int) -> Excerpt:
+        """Of up to `most` of each group's rows, spread evenly over them."""
+        corpus = self._corpus
+        full_sizes = np.array(list(map(len, members)))
+        sizes = np.minimum(full_sizes, most)
+        weights = full_sizes / np.maximum(sizes, 1)
+        groups, ranks = _runs(sizes)
+        spread = (np.cumsum(full_sizes) - full_sizes)[groups] + (ranks * weights[groups]).astype(np.intp)
+        rows = np.concatenate(members)[spread]
+        spoken = np.array([corpus.languages[row] or self._usual for row in rows.tolist()])
+        languages = [self._commonest(part.tolist()) for part in np.split(spoken, np.cumsum(sizes)[:-1])]
+
+        titles = corpus.title_lengths[rows]
+        lengths = corpus.offsets[rows + 1] - corpus.offsets[rows]
+        documents, places = _runs(np.minimum(lengths, np.minimum(titles, _LONGEST_TITLE) + _LEAD_WORDS))
+        tokens = corpus.offsets[rows][documents] + places
+        terms, forms = (
+            np.append(corpus.tokens[tokens], np.int32(0)),
+            np.append(corpus.token_forms[tokens], -1),
+        )
+        gaps = np.append(corpus.gaps[tokens], np.uint8(Gap.BREAK))
+
+        whole_query = find_phrases(terms, gaps, self._query)
+        is_glued = (gaps == Gap.HYPHEN) | (gaps == Gap.SLASH) | (gaps == Gap.UNDERSCORE)
+        is_glued[1:] |= whole_query[1:] & whole_query[:-1] & (gaps[1:] != Gap.BREAK)
+        is_glued[1:] |= (
+            self._is_katakana[forms[1:]] & self._is_katakana[forms[:-1]] & (gaps[1:] == Gap.NOTHING)
+        )
+        roles = np.append(corpus.roles[terms[:-1]], np.uint8(Role.NONE))
+        is_english = self._is_english[forms[:-1]] & (spoken != "en")[documents]
+        roles[(is_glued | _shifted(is_glued, -1)) & (roles > Role.DETAIL)] = Role.DETAIL  # "drive-in"
+        is_number = roles == Role.DETAIL
+        roles[self._is_calendar[forms] & (_shifted(is_number, 1) | _shifted(is_number, -1))] = Role.NONE
+        roles[find_phrases(terms, gaps, self._banned)] = Role.NONE
+        is_foreign = (spoken != np.array(languages)[groups])[documents] | _near(is_english, documents)
+        head_first = np.array([word_lists(language).get("head_first", False) for language in languages])
+        return Excerpt(
+            rows=rows,
+            groups=groups,
+            repeats_host=self._first_on_host(rows, groups),
+            sizes=sizes,
+            weights=weights,
+            languages=languages,
+            documents=documents,
+            forms=forms[:-1],
+            in_title=places < titles[documents],
+            is_foreign=is_foreign,
+            head_first=head_first[groups][documents],
+            terms=terms,
+            gaps=gaps,
+            roles=roles,
+            in_query=np.append(corpus.is_query[terms[:-1]], False)
+            & (whole_query | (roles != Role.CONNECTOR)),
+            leads_noun=self._leads_noun[forms],
+            leads_verb=self._leads_verb[forms],
+            follows_verb=self._follows_verb[forms],
+            is_glued=is_glued,
+        )
+
+    def _commonest(self, languages: list[str]) -> str:
+        votes = Counter(languages)
+        return max(
+            votes, key=lambda language: (votes[language], language == self._usual), default=self._usual
+        )
+
+    def _first_on_host(self, rows: Integers, groups: Integers) -> Integers:
+        """A document without a URL is a host of its own."""
+        firsts: dict[tuple[int, str | int], int] = {}
+        hosts = zip(groups.tolist(), (self._corpus.hosts[row] or row for row in rows.tolist()), strict=True)
+        return np.array([firsts.setdefault(host, document) for document, host in enumerate(hosts)], np.intp)
 
 
-def _hosts(corpus: Corpus, rows: Integers) -> Integers:
-    """A number for each row's host. A document without a URL is a host of its own."""
-    numbers: dict[str | int, int] = {}
-    hosts = (corpus.hosts[row] or row for row in rows.tolist())
-    return np.array([numbers.setdefault(host, len(numbers)) for host in hosts], np.intp)
+def _shifted(flags: Flags, by: int) -> Flags:
+    """As np.roll, which is slow on short arrays."""
+    return np.concatenate([flags[-by:], flags[:-by]])
 
 
-def _is_one_of(words: tuple[str, ...], terms: NDArray[np.int32], corpus: Corpus) -> NDArray[np.bool_]:
-    listed = np.zeros(len(corpus.terms) + 1, np.bool_)
-    if corpus.language == "en":
-        listed[[corpus.term_ids.get(word, -1) for word in words]] = True
-    return listed[terms]
+def _near(flags: Flags, documents: Integers) -> Flags:
+    near, at = np.zeros_like(flags), np.flatnonzero(flags)[:, None]
+    around = (at + np.arange(-_QUOTE_REACH, _QUOTE_REACH + 1)).clip(0, len(flags) - 1)
+    near[around[documents[around] == documents[at]]] = True
+    return near
 
 
 def _runs(lengths: Integers) -> tuple[Integers, Integers]:

@@ -1,28 +1,29 @@
-"""Chooses each group's label and keywords."""
+"""Chooses a label and keywords for each topic of a tree."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import count
+from itertools import chain, count
 
 import numpy as np
-from numpy.typing import NDArray
 
-from webcluster.engine.labels.excerpt import Excerpt, take_excerpt
-from webcluster.engine.labels.phrases import score_phrases
-from webcluster.engine.labels.wording import Wording
+from webcluster.engine.features.embedding import Embedding
+from webcluster.engine.labels.candidates import GRAMMATICAL, LONGEST_LABEL, Family, Sample, Terms
+from webcluster.engine.labels.excerpt import Reader
+from webcluster.engine.labels.ranking import Option, rank_candidates
+from webcluster.engine.labels.wording import heading, listed
 from webcluster.engine.text.corpus import Corpus, Role
-from webcluster.engine.types import UNCLUSTERED, Partition, Topic
+from webcluster.engine.text.matching import ABSENT, hold_phrases, phrase_terms
+from webcluster.engine.types import Topic
 from webcluster.parameters import Parameters
 
-_FEWEST_KEYWORDS, _MOST_KEYWORDS = 3, 6
-_LONGEST_KEYWORD = 3  # words
-_LONGEST_LABEL = 50  # characters
-_ROOT_LENGTH = 5  # what related words share though their stems differ: Australia, Australian
-_MOST_CANDIDATES = 200  # of each group
+_FEWEST_SAMPLED, _MOST_SAMPLED, _JOB_SAMPLE = 12, 100, 10_000  # documents of a topic, and of all
 _NAMELESS = "Other topics"
-
-Terms = frozenset[int]  # a phrase's, without the query and connectors: labels that share these are alike
+_MOST = 0.5  # of a cluster: a name that describes less is joined by others
+_GAIN = 0.15  # of a cluster: what each further name must add
+_RUNNER_UP = 0.25  # of the first name's score
+_LONGEST_LIST = 3
+_SHARED = 0.7
 
 
 @dataclass(frozen=True)
@@ -31,120 +32,180 @@ class Label:
     keywords: list[str]
 
 
+@dataclass(frozen=True)
+class _Name:
+    text: str
+    parts: list[Terms]  # several for a list
+    option: Option | None = None  # the only one, unless it is a list
+
+
 def label_topics(
     corpus: Corpus,
     topics: Sequence[Topic],
-    embedding: object | None,
+    embedding: Embedding | None,
     parameters: Parameters,
     fixed: Mapping[int, Label] | None = None,
 ) -> list[Label]:
-    """A label for each topic, unlike its siblings' and ancestors'. Those in `fixed`, by index, keep theirs."""
+    """A label for each topic, unlike its siblings' and ancestors'. Those indexed in `fixed` keep theirs."""
     labels = dict(fixed or {})
     families: defaultdict[int | None, list[int]] = defaultdict(list)
     for number, topic in enumerate(topics):
         families[topic.parent].append(number)
-    groups = np.zeros(len(corpus.documents), np.intp)
+    samples = _samples(corpus, topics, families, labels, parameters)
+    options = _without_banned(rank_candidates(samples, topics, embedding), samples, parameters)
+
+    names = {number: _Name(label.text, [_terms(label.text, corpus)]) for number, label in labels.items()}
+    banned = {
+        " ".join(text.casefold().split()) for text in [*parameters.banned_labels, parameters.query or ""]
+    }
     for parent, siblings in families.items():
-        among = np.arange(len(groups)) if parent is None else np.sort(topics[parent].rows)
-        groups[among] = UNCLUSTERED
-        for group, number in enumerate(siblings):
-            groups[topics[number].rows] = group
-        taken = [labels[number].text for number in siblings if number in labels]
-        while parent is not None:
-            taken.append(labels[parent].text)
-            parent = topics[parent].parent
-        labeller = _Labeller(
-            corpus, take_excerpt(corpus, among, groups[among], parameters), parameters, taken
-        )
-        # The group with the strongest claim to a phrase chooses first.
-        for group in sorted(range(len(siblings)), key=labeller.claim, reverse=True):
-            if siblings[group] not in labels:
-                labels[siblings[group]] = labeller.label(group)
+        ancestors = [names[number] for number in _lineage(parent, topics)]
+        # The topic with the strongest claim to a phrase chooses first.
+        for number in sorted(
+            samples.keys() & siblings, key=lambda n: (-sum(o.score for o in options[n][:1]), n)
+        ):
+            rivals = [
+                *ancestors,
+                *(names[other] for other in chain(siblings, families.get(number, ())) if other in names),
+            ]
+            sample = samples[number]
+            parts = [
+                (topics[child], options[child][0]) for child in families.get(number, ()) if options.get(child)
+            ]
+            names[number] = name = _choose(sample, options[number], parts, _Taken(rivals, ancestors, banned))
+            text = heading(_qualified(name, sample, ancestors), sample.language)
+            labels[number] = Label(text, sample.keywords(frozenset().union(*name.parts)) or [text])
     return [labels[number] for number in range(len(topics))]
 
 
-def label_groups(corpus: Corpus, partition: Partition, parameters: Parameters) -> list[Label]:
-    groups = range(int(partition.groups.max(initial=UNCLUSTERED)) + 1)
-    topics = [Topic(None, np.flatnonzero(partition.groups == group)) for group in groups]
-    return label_topics(corpus, topics, None, parameters)
+def _samples(
+    corpus: Corpus,
+    topics: Sequence[Topic],
+    families: Mapping[int | None, list[int]],
+    fixed: Mapping[int, Label],
+    parameters: Parameters,
+) -> dict[int, Sample]:
+    reader, samples = Reader(corpus, parameters), {}
+    for parent, siblings in families.items():
+        if all(number in fixed for number in siblings):
+            continue
+        members = [topics[number].rows for number in siblings]
+        everyone = np.arange(len(corpus.documents)) if parent is None else topics[parent].rows
+        rest = np.setdiff1d(everyone, np.concatenate(members), assume_unique=True)
+        share = _JOB_SAMPLE // len(siblings if parent is None else topics)
+        excerpt = reader.excerpt([*members, rest], min(max(share, _FEWEST_SAMPLED), _MOST_SAMPLED))
+        family = Family(corpus, excerpt, parameters.query)
+        samples |= {n: Sample(family, group) for group, n in enumerate(siblings) if n not in fixed}
+    return samples
 
 
-class _Labeller:
-    """Walks down each group's phrases, best first. Only those that it looks at become Python objects."""
+def _without_banned(
+    options: dict[int, list[Option]], samples: Mapping[int, Sample], parameters: Parameters
+) -> dict[int, list[Option]]:
+    """The excerpts hold no banned phrase, but a general subject or a dictionary form may."""
+    if not (bans := [*parameters.banned_labels, *parameters.stop_words]):
+        return options
+    texts = list({option.candidate.text for option in chain.from_iterable(options.values())})
+    holds = hold_phrases(texts, bans, {sample.language for sample in samples.values()})
+    banned = {text for text, held in zip(texts, holds, strict=True) if held}
+    return {n: [each for each in options[n] if each.candidate.text not in banned] for n in options}
 
-    def __init__(self, corpus: Corpus, excerpt: Excerpt, parameters: Parameters, taken: list[str]) -> None:
-        self._stems = corpus.terms
-        self._phrases = phrases = score_phrases(excerpt)
-        self._wording = Wording(corpus, excerpt, parameters.query)
-        is_own = ~excerpt.in_query & (excerpt.roles != Role.CONNECTOR)
-        self._terms: list[int] = np.where(is_own, excerpt.terms, -1).tolist()
-        self._taken: set[Terms | str] = {
-            " ".join(text.casefold().split()) for text in [*parameters.banned_labels, *taken]
-        }
-        self._nameless = (f"{_NAMELESS} {number}" if number > 1 else _NAMELESS for number in count(1))
 
-        def ranked(chosen: NDArray[np.bool_]) -> list[NDArray[np.intp]]:
-            kept = order[chosen[order]]
-            return np.split(kept, np.searchsorted(phrases.groups[kept], np.arange(1, len(excerpt.sizes))))
+def _lineage(number: int | None, topics: Sequence[Topic]) -> Iterator[int]:
+    while number is not None:
+        yield number
+        number = topics[number].parent
 
-        # One sort of whole numbers orders by group, score and number, the same on every machine.
-        size = max(len(phrases.scores), 1)
-        ranks = (phrases.groups << 24) - (phrases.scores * 1e6).astype(np.intp)  # no score reaches 16
-        order = np.sort(ranks * size + np.arange(len(ranks))) % size
-        self._for_labels = ranked(phrases.scores > 0)
-        # Words that met only once may have met by chance.
-        longest = np.where(phrases.documents > 1, _LONGEST_KEYWORD, 2)
-        self._for_keywords = ranked((phrases.scores > 0) & (phrases.lengths <= longest) & ~phrases.has_query)
 
-    def claim(self, group: int) -> float:
-        return float(self._phrases.scores[self._for_labels[group][:1]].sum())
+def _terms(text: str, corpus: Corpus) -> Terms:
+    terms = chain.from_iterable(phrase_terms([text], [corpus.language], corpus.term_ids))
+    return frozenset(
+        t for t in terms if t == ABSENT or not (corpus.is_query[t] or corpus.roles[t] == Role.CONNECTOR)
+    )
 
-    def label(self, group: int) -> Label:
-        text, terms = self._best_phrase(group) or (self._without_words(), frozenset())
-        self._taken.update([terms, text.casefold()])
-        return Label(text, self._keywords(group, terms) or [text])
 
-    def _best_phrase(self, group: int) -> tuple[str, Terms] | None:
-        best, best_score = None, 0.0
-        for number, terms in self._walk(self._for_labels[group]):
-            if (score := self._phrases.scores.item(number)) <= best_score:  # wording only lowers a score
-                break
-            if terms not in self._taken:
-                text, starts = self._spell(number)
-                score *= self._wording.fitness(text, starts)
-                if score > best_score and len(text) <= _LONGEST_LABEL and text.casefold() not in self._taken:
-                    best, best_score = (self._wording.heading(text, starts), terms), score
-        return best
+class _Taken:
+    def __init__(self, rivals: list[_Name], ancestors: list[_Name], banned: set[str]) -> None:
+        self._banned = banned
+        self._texts = {name.text.casefold() for name in rivals}
+        self._terms = {frozenset().union(*name.parts) for name in rivals} - {frozenset()}
+        self._above = [name.parts[0] for name in ancestors if len(name.parts) == 1]
 
-    def _without_words(self) -> str:
-        """For a group that has no word of its own, such as one of empty documents."""
-        return next(name for name in self._nameless if name.casefold() not in self._taken)
+    def holds(self, text: str, terms: Terms) -> bool:
+        """Also for a piece of an ancestor's name, which tells nothing new."""
+        if text.casefold() in self._texts or text.casefold() in self._banned or terms in self._terms:
+            return True
+        return bool(terms) and any(terms <= above for above in self._above)
 
-    def _keywords(self, group: int, label: Terms) -> list[str]:
-        """Words and short names that repeat neither the label nor one another."""
-        used = self._roots(label)
-        keywords: list[str] = []
-        seen_once = self._phrases.documents[self._for_keywords[group]] == 1
-        for (number, terms), is_rare in zip(self._walk(self._for_keywords[group]), seen_once, strict=False):
-            if len(keywords) >= (_FEWEST_KEYWORDS if is_rare else _MOST_KEYWORDS):
-                break
-            if used.isdisjoint(roots := self._roots(terms)):
-                text, starts = self._spell(number)
-                if self._wording.fitness(text, starts) > 0.5:
-                    used |= roots
-                    keywords.append(text)
-        return keywords
 
-    def _walk(self, numbers: NDArray[np.intp]) -> Iterator[tuple[int, Terms]]:
-        phrases = self._phrases
-        for number in numbers[:_MOST_CANDIDATES].tolist():
-            start = phrases.starts.item(phrases.bounds.item(number))
-            yield number, frozenset(self._terms[start : start + phrases.lengths.item(number)]) - {-1}
+def _choose(sample: Sample, options: list[Option], parts: list[tuple[Topic, Option]], taken: _Taken) -> _Name:
+    free = [option for option in options if not taken.holds(option.candidate.text, option.candidate.terms)]
+    if not free:
+        spare = ((each.text, each.terms) for each in sample.candidates() if each.fitness > GRAMMATICAL)
+        nameless = ((f"{_NAMELESS} {n}" if n > 1 else _NAMELESS, frozenset[int]()) for n in count(1))
+        text, terms = next(name for name in chain(spare, nameless) if not taken.holds(*name))
+        return _Name(text, [terms])
+    best = free[0]
+    if best.coverage.mean() < _MOST or best.candidate.is_vague:
+        for chosen in (_subtopics(sample, parts), _complements(sample, free)):
+            text = listed([option.candidate.text for option in chosen], sample.language) if chosen else ""
+            terms = [option.candidate.terms for option in chosen]
+            if len(chosen) > 1 and not taken.holds(text, frozenset().union(*terms)):
+                return _Name(text, terms)
+    return _Name(best.candidate.text, [best.candidate.terms], best)
 
-    def _spell(self, number: int) -> tuple[str, list[int]]:
-        phrases = self._phrases
-        starts = phrases.starts[phrases.bounds.item(number) : phrases.bounds.item(number + 1)].tolist()
-        return self._wording.spell(starts, phrases.lengths.item(number)), starts
 
-    def _roots(self, terms: Terms) -> set[str]:
-        return {self._stems[term][:_ROOT_LENGTH] for term in terms}
+def _qualified(name: _Name, sample: Sample, ancestors: list[_Name]) -> str:
+    """A plain English noun takes the proper name that its documents share: "Excel macros", not "Macros"."""
+    if sample.language != "en" or not name.option or not name.option.candidate.is_plain_noun:
+        return name.text
+    for above in ancestors:
+        terms = above.parts[0]
+        if (
+            above.option
+            and len(terms) in (1, 2)
+            and above.text.count(" ") < 2
+            and not above.text.split()[-1].islower()
+            and sample.coverage(terms).mean() >= _SHARED
+        ):
+            return f"{above.text} {name.text.lower()}"
+    return name.text
+
+
+def _subtopics(sample: Sample, parts: list[tuple[Topic, Option]]) -> list[Option]:
+    """The names of the largest subtopics, if they make up most of the topic."""
+    chosen: list[Option] = []
+    covered = 0.0
+    for topic, option in sorted(parts, key=lambda part: -len(part[0].rows))[:_LONGEST_LIST]:
+        if covered < 0.75 and option.coverage.mean() >= 0.5 and _may_join(option, chosen, sample):
+            chosen.append(option)
+            covered += np.isin(sample.rows, topic.rows).mean()
+    return chosen if covered >= _MOST else []
+
+
+def _complements(sample: Sample, options: list[Option]) -> list[Option]:
+    """The best name, and those that describe most of what it leaves out."""
+    chosen, covered = options[:1], options[0].coverage
+    while len(chosen) < _LONGEST_LIST and (covered.mean() < _MOST or (len(chosen) == 1)):
+        gains = [
+            (gain * option.candidate.score * option.fit, place)
+            for place, option in enumerate(options)
+            if option.candidate.score * option.fit >= _RUNNER_UP * chosen[0].candidate.score * chosen[0].fit
+            and (gain := (option.coverage - covered).clip(0).mean()) >= _GAIN
+            and _may_join(option, chosen, sample)
+        ]
+        if not gains:
+            break
+        chosen.append(options[max(gains)[1]])
+        covered = np.maximum(covered, chosen[-1].coverage)
+    return chosen
+
+
+def _may_join(option: Option, chosen: list[Option], sample: Sample) -> bool:
+    names = [each.candidate for each in [*chosen, option]]
+    return (
+        option.candidate.fitness > GRAMMATICAL
+        and len(listed([name.text for name in names], sample.language)) <= LONGEST_LABEL
+        and all(sample.roots(name.terms).isdisjoint(sample.roots(names[-1].terms)) for name in names[:-1])
+        and all(name.text.casefold() != names[-1].text.casefold() for name in names[:-1])
+    )

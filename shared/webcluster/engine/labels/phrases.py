@@ -19,6 +19,7 @@ _CHANCE = 0.7  # taken from every count of documents: one sighting says little
 _BY_SUBJECT_WORDS = np.array([0.15, 1.0, 1.4, 1.4, 1.1, 0.8, 0.5])
 _WITH_QUERY = 1.3  # "Atari Jaguar" says more than "Atari"
 _WIDESPREAD = 0.3  # of a group's documents
+_FOREIGN = 0.05  # for a phrase that is never met in its group's language
 _PER_FILLER = 0.9  # for each word that is neither a subject nor the query
 
 
@@ -31,6 +32,7 @@ class Phrases:
     scores: Scores  # 0 for what can be no label
     documents: Integers  # how many have it
     has_query: NDArray[np.bool_]
+    headings: Integers  # the candidates that are a whole title or part of one, in the documents' order
     bounds: Integers  # (candidates + 1,) into `starts`
     starts: Integers  # (occurrences,) words of the excerpt
 
@@ -47,7 +49,9 @@ def score_phrases(excerpt: Excerpt) -> Phrases:
     # A title precedes its text, so a document's first occurrence tells whether the title has the phrase.
     bearers = excerpt.documents[starts]
     opens_document = is_first | _changes(bearers)
-    opens_host = is_first | _changes(excerpt.hosts[bearers])
+    opens_host = np.zeros(len(starts), np.bool_)
+    hosts = candidates * len(excerpt.rows) + excerpt.repeats_host[bearers]
+    opens_host[np.unique(hosts, return_index=True)[1]] = True
     votes = np.where(excerpt.in_title[starts], _IN_TITLE, 1) * np.where(opens_host, 1, _SAME_HOST)
     documents = np.bincount(candidates[opens_document], minlength=len(firsts))
     coverage = (np.bincount(candidates, votes * opens_document) - _CHANCE) / excerpt.sizes[groups]
@@ -56,21 +60,29 @@ def score_phrases(excerpt: Excerpt) -> Phrases:
     found = np.full((_LONGEST + 2, len(excerpt.terms) + 1), -1)  # the candidate by length and start
     found[lengths, starts] = candidates
     standing = _wholeness(excerpt, starts, lengths, found, documents) * _nounness(excerpt, starts, lengths)
-    standing = np.bincount(candidates, standing) / np.bincount(candidates)
+    occurrences = np.bincount(candidates)
+    standing = np.bincount(candidates, standing) / occurrences
+    # A name is the same in every language, so half of its occurrences may well be foreign.
+    native = np.bincount(candidates, ~excerpt.is_foreign[starts]) / occurrences
+    standing *= np.clip(2 * native, _FOREIGN, 1)
     # A phrase also speaks for the documents that have only its best word.
     best_word = _best_word(excerpt, starts[firsts], lengths[firsts], np.append(merit, 0)[found[1]])
     merit = merit**0.7 * np.maximum(best_word, merit) ** 0.3
     # What one document says describes no crowd, and the longer it is the less.
     alone = np.flatnonzero((documents == 1) & (excerpt.sizes[groups] > 1))
-    merit[alone] *= np.minimum(1, 1.5 / excerpt.sizes[groups[alone]]) * 0.85 ** lengths[firsts[alone]]
+    merit[alone] *= 0.8 / excerpt.sizes[groups[alone]] * 0.85 ** lengths[firsts[alone]]
     has_query = _total(excerpt.in_query, starts[firsts], lengths[firsts]) > 0
     shape = _shape(excerpt, starts[firsts], lengths[firsts], has_query)
     # A full name earns its bonus by being widespread; else a plain word describes the group better.
     shape = np.minimum(shape, 1 + (shape - 1).clip(0) * (documents / excerpt.sizes[groups] / _WIDESPREAD))
     scores = merit * standing * shape
-    return Phrases(
-        groups, lengths[firsts], scores, documents, has_query, np.append(firsts, len(starts)), starts
+    stands_free = (excerpt.gaps[starts] == Gap.BREAK) & (excerpt.gaps[starts + lengths] == Gap.BREAK)
+    is_heading = (
+        stands_free & excerpt.in_title[starts] & ~excerpt.is_foreign[starts] & (scores[candidates] > 0)
     )
+    headings = candidates[is_heading][np.argsort(starts[is_heading])]
+    bounds = np.append(firsts, len(starts))
+    return Phrases(groups, lengths[firsts], scores, documents, has_query, headings, bounds, starts)
 
 
 def _changes(values: Integers) -> NDArray[np.bool_]:
@@ -137,7 +149,12 @@ def _nounness(excerpt: Excerpt, starts: Integers, lengths: Integers) -> Scores:
     as_next = np.where(runs_on & is_word, 0.55, 1)
     as_next[runs_on & (excerpt.roles == Role.CONNECTOR)] = 0.9
     as_next[runs_on & excerpt.follows_verb] = 0.3
-    nounness: Scores = as_first[starts] * as_next[starts + lengths]
+    # Where adjectives follow their noun, it is the start that tells.
+    opens = ~runs_on | np.roll(excerpt.leads_noun | (excerpt.roles == Role.CONNECTOR), 1)
+    head_first = np.where(opens, 1, 0.5)[starts] * as_next[starts + lengths] ** 0.5
+    nounness: Scores = np.where(
+        excerpt.head_first[starts], head_first, as_first[starts] * as_next[starts + lengths]
+    )
     return nounness
 
 

@@ -4,29 +4,35 @@ import re
 from collections import defaultdict
 
 from webcluster.engine.labels.excerpt import Excerpt
+from webcluster.engine.labels.grammar import UNLIKELY, as_noun_phrase
 from webcluster.engine.text.corpus import Corpus
 from webcluster.engine.text.sites import site_name, squashed
 from webcluster.engine.text.stems import bare, capitalised
+from webcluster.engine.text.stop_words import is_written_in_latin, word_lists
 from webcluster.engine.text.words import Gap
 
 _LONGEST_ACRONYM = 5
 _WITNESSES = 10  # occurrences that are read
 _INITIALS = re.compile(r"\b[^\W\d]\.[^\W\d]$")
-# English words in small letters that are likely verbs: "Hawaii considers ban".
-_INNER_VERB = re.compile(r" [a-z]{2,20}(?:[^suia' ]s|ed|ing) ")
 _SHOUTED = re.compile(r"[A-Z]{5}[A-Z-]*")
 _YEAR = re.compile(r"(?:19|20)\d\d")
-# Endings of verbs, adjectives and adverbs: a name ends with a noun.
-_NOT_A_NOUN = {
-    "en": re.compile(
-        r"(?:[a-z]{2}[^e\W]ed|[a-z]{3}[^ip\W]ly|ous|ful|less|[a-z]{2}[ai]ble|ical|[a-z]{3}[^rtu]est)$"
-    ),
-    "de": re.compile(r"^[a-zäöü]"),
-    "ru": re.compile(r"(?:ый|[кн]ий|ая|ое|ые|ых|ым|ую|ого|ому|[аяие]ть|[аяе]ет|[ау]ют|ся|сь)$"),
-    "tr": re.compile(
-        r"(?:yor|[dt][ıiuü]r|[ae]rak|erek|m[ae]kt[ae]|[ıi]lan|[ıi]len|unan|veren|eden|yapan|n[ıiuü]n|[ae]r[ıi]n|[ıiuü]n[ıi]|[ıi]n[ıi]z[ıi]|[dt][ıiuü]ğ[ıiuü])$"
-    ),
-}
+_IDENTIFIER = re.compile(r"\w[_.][a-z]")
+_GOES_ON = re.compile(r"\.(?:,| [a-z(–—-])")  # after a full stop that ends no sentence
+
+
+def heading(text: str, language: str) -> str:
+    """The text with a capital, unless its first word has its own way: iPhone, pg_dump."""
+    first = text.split()[0]
+    return capitalised(text, language) if first.islower() and not _IDENTIFIER.search(first) else text
+
+
+def listed(names: list[str], language: str) -> str:
+    """ "A, B and C", or with commas alone where a name has its own "and"."""
+    comma = word_lists(language).get("comma", ", ")
+    conjunction = word_lists(language).get("and", comma)
+    if any(conjunction in name for name in names):
+        conjunction = comma
+    return str(conjunction.join(filter(None, [comma.join(names[:-1]), names[-1]])))
 
 
 class Wording:
@@ -35,17 +41,33 @@ class Wording:
         self._rows: list[int] = excerpt.rows[excerpt.documents].tolist()
         self._forms: list[int] = excerpt.forms.tolist()
         self._gaps: list[int] = excerpt.gaps.tolist()
-        self._terms = excerpt.terms
+        self._terms: list[int] = excerpt.terms.tolist()
+        self._in_title: list[bool] = excerpt.in_title.tolist()
         # A site that is named after the query is one of its meanings.
         sites = {row: site_name(corpus.hosts[row]) for row in excerpt.rows.tolist()}
         subject = squashed(query or "")
         self._sites = {row: "" if subject and subject in site else site for row, site in sites.items()}
 
-    def spell(self, starts: list[int], length: int) -> str:
-        """The phrase as its documents most often write it."""
-        forms, gaps, language = self._corpus.forms, self._gaps, self._language(starts)
+    def phrase(self, starts: list[int], length: int, language: str) -> tuple[str, float]:
+        """The phrase at these words, as it would stand in a sentence, and its fitness from 0 to 1."""
+        witnesses = starts[:: len(starts) // _WITNESSES + 1]
+        text, start = self._spell(witnesses, length, language)
+        forms = self._corpus.forms
+        words = [forms[form] for form in self._forms[start : start + length]]
+        fitness = self._fitness(text, start, length, language)
+        # A subject such as "Atari" has a site too, but is also spoken of elsewhere.
+        on_own_site = self._share_on_own_site(text, witnesses)
+        fitness *= 1 - on_own_site if on_own_site < 0.6 else 0.01
+        text, grammar = as_noun_phrase(text, words, forms[self._forms[start - 1]], language)
+        return text, fitness * grammar
+
+    def _spell(self, starts: list[int], length: int, language: str) -> tuple[str, int]:
+        """The phrase as its documents most often write it, and where one does."""
+        forms, gaps = self._corpus.forms, self._gaps
         votes: defaultdict[str, float] = defaultdict(float)
-        for start in starts[:: len(starts) // _WITNESSES + 1]:
+        cases: defaultdict[str, float] = defaultdict(float)
+        places = {}
+        for start in starts:
             text = forms[self._forms[start]]
             for at in range(start + 1, start + length):
                 text += Gap.WRITTEN[gaps[at]] + forms[self._forms[at]]
@@ -53,64 +75,59 @@ class Wording:
             vote = (1.5 if gaps[start] == Gap.BREAK else 1) * (2 if gaps[start + length] == Gap.BREAK else 1)
             if language == "en" and text[-1] == "s" and text[-2:-1] not in "'’":
                 vote *= 2  # a group is many things
-            elif language == "tr" and length == 1:
-                vote *= 0.6 ** len(text)  # alone, a word should shed its suffixes
-            votes[text] += vote * (0.3 if text.isupper() else 1)
-        if len(votes) > 1:
-            text = _elect(votes)
+            votes[text.lower()] += vote
+            # Titles and the starts of sentences put capitals on any word.
+            is_telling = not self._in_title[start] and gaps[start] != Gap.BREAK
+            is_shouted = text.isupper() and len(text) > _LONGEST_ACRONYM
+            cases[text] += 0.1 if is_shouted else 3 if is_telling else 1
+            places[text] = start
+        inflection = max(votes, key=votes.__getitem__)
+        text = max((text for text in cases if text.lower() == inflection), key=cases.__getitem__)
+        start = places[text]
         if text.isupper() and len(text) > _LONGEST_ACRONYM:
-            text = self._quietly(text, starts[0], length)
+            text = self._quietly(text, start, length)
         if _INITIALS.search(text):
-            return text + "."
-        return text if text.isascii() and "'" not in text else bare(text, language)
+            return text + ".", start
+        return text if text.isascii() and "'" not in text else bare(text, language), start
 
     def _quietly(self, shouted: str, start: int, length: int) -> str:
         """A phrase in capitals, as other documents write its words, or else as a heading."""
-        spellings = (self._corpus.spellings[term] for term in self._terms[start : start + length].tolist())
+        spellings = (self._corpus.spellings[term] for term in self._terms[start : start + length])
         usual = {spelling.upper(): spelling for spelling in spellings if not spelling.isupper()}
         return " ".join(
             usual.get(word) or (word.title() if _SHOUTED.fullmatch(word) else word)
             for word in shouted.split(" ")
         )
 
-    def heading(self, text: str, starts: list[int]) -> str:
-        """The text with a capital, unless its first word has its own way: iPhone, eBay."""
-        return capitalised(text, self._language(starts)) if text.split()[0].islower() else text
-
-    def fitness(self, text: str, starts: list[int]) -> float:
-        """From 0 to 1: lower for what is no noun phrase, or names the site that it was found on."""
-        language, words = self._language(starts) or "en", text.split()
-        pattern, last = _NOT_A_NOUN.get(language), words[-1]
-        fitness = 0.4 if pattern and pattern.search(last) else 1.0
-        if last.endswith("ing") and last.islower():
-            fitness *= 0.7
+    def _fitness(self, text: str, start: int, length: int, language: str) -> float:
+        fitness = 1.0
         if len(text) < 3 and text.isascii() and not text.isupper():
-            fitness *= 0.3
-        if len(words) > 1 and _YEAR.fullmatch(last):
+            fitness *= UNLIKELY
+        if length > 1 and _YEAR.fullmatch(text[-4:]):
             fitness *= 0.5
-        if len(words) > 2 and language == "en":
-            fitness *= 0.5 if _INNER_VERB.search(text) else 1
-            if last.islower():  # many words in small letters are likelier a piece of a sentence than a term
-                fitness *= 0.7 ** max(0, sum(map(str.islower, words)) - 2)
-        # A subject such as "Atari" has a site too, but is also spoken of elsewhere.
-        on_own_site = self._share_on_own_site(text, starts)
-        return fitness * (1 - on_own_site if on_own_site < 0.6 else 0.01)
+        fitness *= 0.7 ** max(text.count(" ") - 3, 0)
+        if "_" in text or "'s " in text:
+            fitness *= 0.6
+        if not is_written_in_latin(language):
+            # Names keep their Latin letters in any language, but a word in small ones is English.
+            spellings = (self._corpus.spellings[term] for term in self._terms[start : start + length])
+            if any(spelling.isascii() and spelling.islower() for spelling in spellings):
+                fitness *= UNLIKELY**2
+        if (
+            self._gaps[start + length] == Gap.BREAK
+            and text[-1].islower()
+            and text[0].isupper()
+            and length == 1
+        ):
+            written = self._corpus.documents[self._rows[start]].text
+            if (at := written.find(text + ".")) >= 0 and _GOES_ON.match(written, at + len(text)):
+                fitness *= UNLIKELY**2  # an abbreviation: "Calif., said"
+        return fitness
 
-    def _share_on_own_site(self, text: str, starts: list[int]) -> float:
+    def _share_on_own_site(self, text: str, witnesses: list[int]) -> float:
         letters, named = squashed(text), 0
-        for start in (witnesses := starts[:: len(starts) // _WITNESSES + 1]):
+        for start in witnesses:
             if (site := self._sites[self._rows[start]]) and site in letters:
                 words = text.lower().split()
                 named += site in words or site == letters or (len(site) > 5 and len(words) > 1)
         return named / len(witnesses)
-
-    def _language(self, starts: list[int]) -> str | None:
-        return self._corpus.languages[self._rows[starts[0]]]
-
-
-def _elect(votes: dict[str, float]) -> str:
-    """The commonest inflection, in its commonest case."""
-    caseless: defaultdict[str, float] = defaultdict(float)
-    for text, vote in votes.items():
-        caseless[text.lower()] += vote
-    return max(votes, key=lambda text: (caseless[text.lower()], votes[text]))

@@ -12,6 +12,7 @@ from webcluster.engine.text.abridging import abridged, reading_limit
 from webcluster.engine.text.boilerplate import without_boilerplate
 from webcluster.engine.text.corpus import Corpus, Role
 from webcluster.engine.text.duplicates import fold_near_copies, fold_repeats
+from webcluster.engine.text.furniture import without_furniture
 from webcluster.engine.text.language import commonest, detect_languages
 from webcluster.engine.text.matching import ABSENT, find_phrases, phrase_terms
 from webcluster.engine.text.sites import without_site_names
@@ -30,7 +31,7 @@ def analyse(documents: Sequence[Document], parameters: Parameters) -> Corpus:
     sources, rows = fold_repeats(documents)
     cleaned = [documents[position] for position in sources.tolist()]
     hosts = [host_of(document.url) if document.url else "" for document in cleaned]
-    cleaned = without_boilerplate(without_teasers(cleaned), hosts, parameters.query)
+    cleaned = without_boilerplate(without_teasers(without_furniture(cleaned)), hosts, parameters.query)
     cleaned = without_site_names(cleaned, hosts, parameters.query)
     words, kept, row_of_cleaned = _distinct_words(cleaned)
     cleaned, sources, rows = [cleaned[row] for row in kept.tolist()], sources[kept], row_of_cleaned[rows]

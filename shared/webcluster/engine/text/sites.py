@@ -7,6 +7,7 @@ from dataclasses import replace
 from functools import cached_property
 
 from webcluster.engine.types import Document
+from webcluster.urls import registered_name
 
 _SIGN = "[-–—·•»«:/~|｜]"
 # Of several signs in a row the last separates. Chinese and Japanese titles put no spaces around theirs.
@@ -15,7 +16,6 @@ _SEPARATOR = re.compile(
 )
 _NOT_ALPHANUMERIC = re.compile(r"[\W_]+")
 _HOME_PAGE = re.compile(r"(?:\w+://)?[^/]*/?")
-_REGISTRIES = frozenset(["co", "com", "org", "net", "ac", "gov", "edu", "gen", "or", "ne"])
 _LONGEST_NAME = 60
 _WITNESSES = 100  # documents that are searched for mentions of a name
 _LEAD = 400
@@ -25,10 +25,7 @@ _PREFIX, _SUFFIX = 0, -1
 
 def site_name(host: str) -> str:
     """The name that the site registered: "bbc" for news.bbc.co.uk. "" without one."""
-    labels = host.split(".")[:-1]
-    if len(labels) > 1 and labels[-1] in _REGISTRIES:
-        labels.pop()
-    return labels[-1].replace("-", "") if labels and not labels[-1].isdigit() else ""
+    return registered_name(host).replace("-", "")
 
 
 def squashed(text: str) -> str:

@@ -1,0 +1,149 @@
+"""Each cluster's shortlist of phrases, by counts and grammar, and its keywords."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from webcluster.engine.labels.excerpt import Excerpt
+from webcluster.engine.labels.grammar import is_vague
+from webcluster.engine.labels.phrases import Scores, score_phrases
+from webcluster.engine.labels.wording import Wording
+from webcluster.engine.text.corpus import Corpus, Role
+from webcluster.engine.types import Integers
+
+LONGEST_LABEL = 50  # characters
+GRAMMATICAL = 0.5  # the fitness from which a phrase is a keyword, or part of a list
+
+_FEWEST_KEYWORDS, _MOST_KEYWORDS = 3, 6
+_LONGEST_KEYWORD = 3  # words
+_ROOT_LENGTH = 6  # what related words share though their stems differ: Australia, Australian
+_MOST_READ = 60  # phrases of each cluster
+_SHORTLIST, _HEADINGS = 10, 5
+_CONTENDER = 0.08  # of the best phrase's score
+_VAGUE = 0.35
+
+Terms = frozenset[int]  # a phrase's, without the query and connectors: labels that share these are alike
+
+
+@dataclass(frozen=True)
+class Candidate:
+    text: str  # as it would stand in a sentence
+    terms: Terms
+    support: float  # by counts: about the share of the cluster that has it, less if others do too
+    fitness: float  # from 0 to 1, by its wording
+    is_vague: bool = False
+    is_plain_noun: bool = False  # one word, and no name
+
+    @property
+    def score(self) -> float:
+        return self.support * self.fitness * (_VAGUE if self.is_vague else 1)
+
+
+class Family:
+    """The phrases of some sibling clusters. Only those that are looked at become Python objects."""
+
+    def __init__(self, corpus: Corpus, excerpt: Excerpt, query: str | None) -> None:
+        self.excerpt = excerpt
+        self.stems = corpus.terms
+        self.phrases = phrases = score_phrases(excerpt)
+        self.wording = Wording(corpus, excerpt, query)
+        is_own = ~excerpt.in_query & (excerpt.roles != Role.CONNECTOR)
+        self.own_terms: list[int] = np.where(is_own, excerpt.terms, -1).tolist()
+        # One sort of whole numbers orders by group, score and number, the same on every machine.
+        size = max(len(phrases.scores), 1)
+        ranks = (phrases.groups << 24) - (phrases.scores * 1e6).astype(np.intp)  # no score reaches 16
+        order = np.sort(ranks * size + np.arange(len(ranks))) % size
+        order = order[phrases.scores[order] > 0]
+        self.ranked = np.split(
+            order, np.searchsorted(phrases.groups[order], np.arange(1, len(excerpt.sizes)))
+        )
+
+
+@dataclass
+class Sample:
+    """One cluster's part of its family's excerpt."""
+
+    family: Family
+    group: int
+    _read: dict[int, Candidate] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        excerpt = self.family.excerpt
+        self.language = excerpt.languages[self.group]
+        first, end = np.searchsorted(excerpt.groups, [self.group, self.group + 1])
+        self.rows: Integers = excerpt.rows[first:end]
+        words = slice(*np.searchsorted(excerpt.documents, [first, end]))
+        self._terms, self._documents = excerpt.terms[words], excerpt.documents[words] - first
+
+    def candidates(self) -> Iterator[Candidate]:
+        """By support, the best first."""
+        return map(self._candidate, self.family.ranked[self.group][:_MOST_READ].tolist())
+
+    def shortlist(self) -> list[Candidate]:
+        """By score, the best first."""
+        found: list[Candidate] = []
+        best, good = 0.0, 0
+        for candidate in self.candidates():
+            if candidate.support < _CONTENDER * best or good >= _SHORTLIST:  # wording only lowers a score
+                break
+            found.append(candidate)
+            best = max(best, candidate.score)
+            good += candidate.fitness > GRAMMATICAL and not candidate.is_vague
+        found.sort(key=lambda candidate: -candidate.score)
+        return [candidate for candidate in found[:_SHORTLIST] if candidate.score >= _CONTENDER * best]
+
+    def headings(self) -> list[Candidate]:
+        """Short titles of the most typical documents: a chapter's page may name all of its sections."""
+        phrases = self.family.phrases
+        numbers = dict.fromkeys(phrases.headings[phrases.groups[phrases.headings] == self.group].tolist())
+        read = map(self._candidate, list(numbers)[:_HEADINGS])
+        return [candidate for candidate in read if candidate.fitness > GRAMMATICAL]
+
+    def coverage(self, terms: Terms) -> Scores:
+        """(rows,) the share of the terms that each document has."""
+        held = np.zeros((len(terms), len(self.rows)))
+        for row, term in zip(held, terms, strict=True):
+            row[self._documents[self._terms == term]] = 1
+        shares: Scores = held.sum(axis=0) / max(len(terms), 1)
+        return shares
+
+    def keywords(self, label: Terms) -> list[str]:
+        """Words and short names that repeat neither the label nor one another."""
+        phrases, used = self.family.phrases, self.roots(label)
+        numbers = self.family.ranked[self.group][:_MOST_READ]
+        # Words that met only once may have met by chance.
+        longest = np.where(phrases.documents[numbers] > 1, _LONGEST_KEYWORD, 2)
+        keywords: list[str] = []
+        for number in numbers[(phrases.lengths[numbers] <= longest) & ~phrases.has_query[numbers]].tolist():
+            if len(keywords) >= (_FEWEST_KEYWORDS if phrases.documents[number] == 1 else _MOST_KEYWORDS):
+                break
+            if used.isdisjoint(roots := self.roots(self._terms_of(number))):
+                candidate = self._candidate(number)
+                if candidate.fitness > GRAMMATICAL and candidate.text not in keywords:
+                    used |= roots
+                    keywords.append(candidate.text)
+        return keywords
+
+    def roots(self, terms: Terms) -> set[str]:
+        return {self.family.stems[term][:_ROOT_LENGTH] for term in terms}
+
+    def _terms_of(self, number: int) -> Terms:
+        phrases = self.family.phrases
+        start = phrases.starts.item(phrases.bounds.item(number))
+        return frozenset(self.family.own_terms[start : start + phrases.lengths.item(number)]) - {-1}
+
+    def _candidate(self, number: int) -> Candidate:
+        if number not in self._read:
+            phrases = self.family.phrases
+            starts = phrases.starts[phrases.bounds.item(number) : phrases.bounds.item(number + 1)].tolist()
+            text, fitness = self.family.wording.phrase(starts, phrases.lengths.item(number), self.language)
+            self._read[number] = Candidate(
+                text,
+                self._terms_of(number),
+                phrases.scores.item(number),
+                fitness if len(text) <= LONGEST_LABEL else 0,
+                vague := is_vague(text, self.language),
+                fitness > GRAMMATICAL and text.isalpha() and (vague or text.islower()),
+            )
+        return self._read[number]

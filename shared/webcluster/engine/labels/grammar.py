@@ -1,0 +1,181 @@
+"""Whether a phrase is a noun phrase, and its dictionary form. Lemmatisers are loaded on first need."""
+
+import re
+from functools import cache
+from typing import TYPE_CHECKING, Any
+
+from webcluster.engine.text.stop_words import calendar_words, listed_words, word_lists
+from webcluster.engine.text.words import UNSPACED
+
+if TYPE_CHECKING:
+    from simplemma import Lemmatizer
+
+UNLIKELY = 0.3  # the fitness of what is probably no noun phrase
+_UNFIT = 0.05
+
+# Languages whose nouns change with their case or take the article as a suffix, by the lemmatiser's codes.
+_CODES = "bg cs da el et fi hu hy is ka lt lv mk pl ro sk sl sq sv tr uk"
+_DECLINING = {code: code for code in _CODES.split()} | {"no": "nb", "hr": "hbs", "sr": "hbs", "bs": "hbs"}
+_ENGLISH_ENDING = re.compile(r"(?:e?s|e?d|ing)$")
+_IDEOGRAPH = re.compile(f"[{UNSPACED}]")
+_CYRILLIC = re.compile("(?:[a-z0-9]+-)?[а-яё]+(?:-[а-яё]+)*", re.IGNORECASE)
+_GERMAN_S = re.compile("(?:er|[tlm])s$")
+
+
+def as_noun_phrase(text: str, words: list[str], before: str, language: str) -> tuple[str, float]:
+    """The text as a heading would have it, and from 0 to 1 how likely it is a noun phrase.
+
+    `words` are the text's, and `before` is a word that stood in front of it.
+    """
+    patterns = word_lists(language)
+    tested = (("not_a_noun", text.rpartition(" ")[2]), ("clause", text))
+    is_unlikely = any(key in patterns and re.search(patterns[key], part) for key, part in tested)
+    fitness = 1.0
+    if language == "en":
+        fitness = _english(text)
+    elif language == "de":
+        text, fitness = _german(text, before)
+    elif language == "ru":
+        text, fitness = _russian(text)
+    elif language in ("zh", "ja"):
+        # A lone character is mostly a prefix, a suffix, or a piece of a word that the segmenter doesn't know.
+        lone = [len(word) == 1 and bool(_IDEOGRAPH.match(word)) for word in (words[0], words[-1])]
+        fitness = _UNFIT if len(text) == 1 else UNLIKELY if any(lone) else 1
+    elif language in _DECLINING:
+        text, fitness = _declined(text, _DECLINING[language])
+    return text, fitness * (UNLIKELY if is_unlikely else 1)
+
+
+def is_vague(text: str, language: str) -> bool:
+    """Whether the text is one word that is too general for a label."""
+    word, vague = text.lower(), listed_words(language, "vague")
+    singulars = (word.removesuffix("s"), word.removesuffix("es"), word.removesuffix("ies") + "y")
+    return word in vague or not vague.isdisjoint(singulars) or word in calendar_words(language)
+
+
+def _english(text: str) -> float:
+    words, verbs = text.lower().split(), listed_words("en", "verbs")
+    last = text.rpartition(" ")[2]
+    fitness = UNLIKELY if words[-1] in listed_words("en", "modifiers") else 1.0
+    for place, word in enumerate(words):
+        root = _ENGLISH_ENDING.sub("", word)
+        is_gerund = place == 0 and len(words) > 1 and word.endswith("ing")  # "Installing packages"
+        if not is_gerund and not verbs.isdisjoint((word, root, root + "e" * (root != word))):
+            fitness *= UNLIKELY
+    if (
+        len(words) > 2
+        and words[0] in listed_words("en", "modifiers")
+        and words[1] in ("for", "to", "in", "of")
+    ):
+        fitness *= UNLIKELY
+    if last.endswith("ing") and last.islower():
+        fitness *= 0.8
+    if last.islower():  # many words in small letters are likelier a piece of a sentence than a term
+        fitness *= 0.7 ** max(0, sum(map(str.islower, text.split())) - 3)
+    return fitness
+
+
+def _german(text: str, before: str) -> tuple[str, float]:
+    """Nouns have a capital, also in the dictionary. A plural stays, since a cluster is many things."""
+    words = text.split(" ")
+    head = next((n for n, word in enumerate(words) if not _lemma(word, "de").islower()), None)
+    if head is None:
+        return text, _UNFIT
+    start, hyphen, noun = words[head].rpartition("-")
+    lemma = _lemma(noun, "de")
+    if noun in (lemma + "s", lemma + "es") and not head:
+        noun = lemma
+    elif noun == lemma and _GERMAN_S.search(noun) and (hyphen or before.lower() in ("des", "eines")):
+        # Loan words and compounds are in no dictionary.
+        noun = noun[:-1]
+    elif (
+        words[-1].endswith(noun)
+        and noun.endswith("n")
+        and noun[:-1] != lemma != noun
+        and _is_form_of(noun[:-1], lemma, "de")
+    ):
+        noun = noun[:-1]  # the dative plural: Kindern
+        words[:head] = [word.removesuffix("n") for word in words[:head]]
+    words[head] = start + hyphen + noun
+    is_unlike_adjectives = not all(word.endswith(("e", "er", "es")) for word in words[:head]) or any(
+        word in listed_words("de", "connectors") for word in words[:head]
+    )
+    is_clause = words[-1][0].isupper() and _lemma(words[-1], "de").islower()
+    return " ".join(words), UNLIKELY if is_unlike_adjectives or is_clause else 1
+
+
+def _russian(text: str) -> tuple[str, float]:
+    """Puts the head noun in the nominative, with the adjectives before it."""
+    words = text.split(" ")
+    parses = [_russian_analyser().parse(word) if _CYRILLIC.fullmatch(word) else [] for word in words]
+    kinds = [str(found[0].tag.POS) if found else "NAME" for found in parses]
+    if len(words) > 1 and kinds[0] == "NAME" and kinds[1] == "NOUN":  # a name as an attribute: "IP адресов"
+        rest, fitness = _russian(" ".join(words[1:]))
+        return f"{words[0]} {rest}", fitness
+    head = next((n for n, kind in enumerate(kinds) if kind not in ("ADJF", "PRTF")), len(words) - 1)
+    inner = {"NOUN", "NAME", "ADJF", "PRTF", "PREP", "CONJ"}
+    if not {kinds[head], kinds[-1]} <= {"NOUN", "NAME"} or not inner.issuperset(kinds):
+        return text, _UNFIT
+    after = parses[head + 1] if kinds[head + 1 : head + 2] in (["NOUN"], ["ADJF"], ["PRTF"]) else []
+    if after and words[head + 1].islower() and not any(parse.tag.case == "gent" for parse in after):
+        return text, UNLIKELY  # two parts of a sentence that happen to meet
+    if not parses[head]:
+        return text, UNLIKELY if head and parses[0][0].tag.case != "nomn" else 1
+    nouns = [parse for parse in parses[head] if parse.tag.POS == "NOUN"]
+    if head:
+        forms = {(parse.tag.case, parse.tag.number) for parse in parses[head - 1]}
+        nouns = [noun for noun in nouns if (noun.tag.case, noun.tag.number) in forms]
+    if not nouns:
+        return text, UNLIKELY
+    noun = next((noun for noun in nouns if noun.tag.case == "nomn"), nouns[0])
+    gender = noun.tag.gender if noun.tag.number == "sing" else None
+    for place, parse in enumerate([*(found[0] for found in parses[:head]), noun]):
+        wanted = {"nomn", noun.tag.number, gender if place < head else None} - {None}
+        if (inflected := parse.inflect(wanted)) and inflected.word.replace("ё", "е") != words[place].lower():
+            words[place] = _cased_like(words[place], inflected.word)
+    return " ".join(words), 1
+
+
+def _declined(text: str, code: str) -> tuple[str, float]:
+    """One word takes its lemma. Several can't be made to agree, so one of them should be a lemma already."""
+    words = text.split(" ")
+    lemmas = [_lemma(word, code) if word.isalpha() and not word.isupper() else word for word in words]
+    if len(words) == 1:
+        return _cased_like(text, lemmas[0]), 1
+    has_head = any(
+        word.lower() == lemma.lower() for word, lemma in zip(words, lemmas, strict=True) if len(word) > 2
+    )
+    return text, 1 if has_head else 0.5
+
+
+def _cased_like(model: str, word: str) -> str:
+    """The word with the capitals of the model's opening letters."""
+    shared = next(
+        (n for n, (a, b) in enumerate(zip(model, word, strict=False)) if a.lower()[0] != b.lower()), None
+    )
+    length = min(len(model), len(word)) if shared is None else shared
+    return model[:length] + word[length:]
+
+
+def _lemma(word: str, code: str) -> str:
+    return _lemmatiser().lemmatize(word, code) if word else word
+
+
+def _is_form_of(word: str, lemma: str, code: str) -> bool:
+    return _lemma(word, code) == lemma
+
+
+@cache
+def _lemmatiser() -> "Lemmatizer":
+    from simplemma import Lemmatizer
+    from simplemma.strategies import DefaultStrategy
+
+    # No cache, which would keep users' words. An unknown word stays as it is.
+    return Lemmatizer(0, lemmatization_strategy=DefaultStrategy(low_memory=True))
+
+
+@cache
+def _russian_analyser() -> Any:
+    from pymorphy3 import MorphAnalyzer
+
+    return MorphAnalyzer()

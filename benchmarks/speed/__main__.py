@@ -6,12 +6,13 @@ DATA is a folder of labelled suites, as benchmarks/suites.py describes. Prints M
 import argparse
 from pathlib import Path
 
-from benchmarks.speed import interfaces, load, pages, scale, snippets
+from benchmarks.speed import editing, interfaces, load, pages, scale, snippets
 
 SECTIONS = {
     "pages": pages.run,
     "snippets": snippets.run,
     "interfaces": interfaces.run,
+    "editing": editing.run,
     "workers": load.workers,
     "polling": load.polling,
     "scale": scale.run,

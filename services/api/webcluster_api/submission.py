@@ -40,7 +40,7 @@ def accept(job: NewJob, fill: Fill, idempotency_key: str | None = None) -> str:
     if job.options.naming == "model" and job.kind != "assign" and not service().settings.naming_url:
         raise Refusal(422, NO_NAMING_MODEL)
     if not job.assign_to:
-        choose_method(job.options, job.search.size if job.search else job.total)
+        choose_method(job.options, job.total or (job.search.size if job.search else 0))
     idempotency = Idempotency(idempotency_key, _request_digest()) if idempotency_key else None
     try:
         with service().database.write() as connection:

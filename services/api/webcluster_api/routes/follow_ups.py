@@ -35,8 +35,9 @@ blueprint = Blueprint("follow_ups", __name__)
 _follow_up = route("Follow-ups", {200: Job, 202: Job}, 404, 409, 413, 429)
 _METHOD = {"features", "algorithm", "similarity"}
 _COUNT = {"k", "granularity", "max_clusters"}
+_CUT = {*_COUNT, "min_cluster_size"}
 # A copy of a job's text must not outlive the `ttl` that its owner set, unless they say so.
-_PASSED_ON = {*Parameters.model_fields, "ttl", "name"}
+_PASSED_ON = {*Parameters.model_fields, "ttl", "name", "fetch"}
 
 
 @blueprint.post("/jobs/<job:job_id>/retry")
@@ -48,18 +49,18 @@ def retry_job(job_id: str, query: Wait, headers: SubmitHeaders, json: JobOptions
     if parent.status in UNFINISHED:
         raise Refusal(409, f"The job is still {parent.status}. Wait for it to end, or cancel it.")
     _refuse_other_fetch(parent, json, "a retry fetches what its parent did; submit a new job to change that")
-    is_update = parent.kind == "update"
+    if is_update := parent.kind == "update":
+        _refuse_k(json)
     job = NewJob(
         owner(),
-        validated(JobOptions, _inherited(parent, _PASSED_ON | {"fetch", "webhook_url"}, json)),
+        validated(JobOptions, _inherited(parent, _PASSED_ON | {"webhook_url"}, json)),
         parent.total,
         kind="update" if is_update else "retry",
-        search=parent.search and Search.model_validate(parent.search),  # run only if it has found nothing yet
-        site=parent.site,  # likewise
         headings=parent.headings,
         parent_id=job_id,
         assign_to=job_id if is_update and parent.status == "succeeded" else parent.assign_to,
         gathered=parent.gathered,
+        **_live_source(parent),
     )
 
     def fill(connection: Connection) -> None:
@@ -85,10 +86,11 @@ def gather_clusters(job_id: str, query: Wait, headers: SubmitHeaders, json: Gath
         raise Refusal(422, "unclustered: the job has no unclustered documents; give some `clusters`")
     is_everything = total == len(tree.deepest)
     # To take everything with another count is to cut the same list again, not to look closer.
-    is_recut = is_everything and bool(_COUNT & json.model_fields_set)
+    is_recut = is_everything and bool(_CUT & json.model_fields_set)
+    passed_on = _PASSED_ON - (_CUT if is_recut else {"k", "granularity"})
     job = NewJob(
         owner(),
-        validated(JobOptions, _inherited(parent, _PASSED_ON - {"k", "granularity"}, json)),
+        validated(JobOptions, _inherited(parent, passed_on, json)),
         total,
         kind="gather",
         headings=parent.headings,
@@ -97,6 +99,7 @@ def gather_clusters(job_id: str, query: Wait, headers: SubmitHeaders, json: Gath
             "labels": [] if is_everything else [node.label for node in chosen if node.documents],
             "split": not is_recut or bool(parent.gathered and parent.gathered["split"]),
         },
+        **(_live_source(parent) if is_everything else {}),
     )
 
     def fill(connection: Connection) -> None:
@@ -114,7 +117,7 @@ def assign_documents(job_id: str, query: Wait, headers: SubmitHeaders, json: Ass
     """Place new documents in a job's clusters, whose ids and labels stay as they are."""
     parent = _succeeded(job_id)
     _refuse_other_vectors(parent, json)
-    inherited = _inherited(parent, _PASSED_ON - {"name"} | {"fetch"}, json)
+    inherited = _inherited(parent, _PASSED_ON - {"name"}, json)
     # An assignment lists only the clusters that got documents, so the next one goes back to the whole tree.
     whole = parent.assign_to if parent.assign_to and parent.kind != "update" else job_id
     return submit(query, headers, json, inherited, kind="assign", parent_id=job_id, assign_to=whole)
@@ -129,11 +132,8 @@ def update_job(job_id: str, query: SubmitQuery, headers: SubmitHeaders, json: Up
     """
     parent = _succeeded(job_id)
     requests = [json, query] if json else [query]
-    if any(request.k for request in requests):
-        raise Refusal(
-            422, "k: an update keeps the clusters and adds one for each new subject; use max_clusters"
-        )
-    inherited = _inherited(parent, _PASSED_ON - {"k"} | {"fetch", "deadline", "webhook_url"}, *requests)
+    _refuse_k(*requests)
+    inherited = _inherited(parent, _PASSED_ON - {"k"} | {"deadline", "webhook_url"}, *requests)
     links: dict[str, Any] = {"kind": "update", "parent_id": job_id, "assign_to": job_id}
     if not json or json.given_sources():
         _refuse_other_vectors(parent, json)
@@ -152,6 +152,16 @@ def update_job(job_id: str, query: SubmitQuery, headers: SubmitHeaders, json: Up
         documents.copy_for_update(connection, job_id, job.id)
 
     return answer(accept(job, fill, headers.idempotency_key), query.wait)
+
+
+def _live_source(parent: Record) -> dict[str, Any]:
+    """For a job with the same list, so that it can be updated. One that has documents does not run it."""
+    return {"search": parent.search and Search.model_validate(parent.search), "site": parent.site}
+
+
+def _refuse_k(*requests: JobOptions) -> None:
+    if any(request.k for request in requests):
+        raise Refusal(422, "k: an update adds a cluster for each new subject; limit them with max_clusters")
 
 
 def _refuse_other_fetch(parent: Record, options: JobOptions, reason: str) -> None:

@@ -1,14 +1,15 @@
 """Who may call: the holder of an API key or, without keys, this machine's own programs and pages."""
 
 import hmac
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from ipaddress import ip_address
 from typing import Any, TypeVar
 from urllib.parse import urlsplit
 
 from flask import current_app, g, request
+from werkzeug.datastructures import Authorization
 
-from webcluster.settings import DEFAULT_OWNER
+from webcluster.settings import DEFAULT_OWNER, Settings
 from webcluster_api.problems import Refusal
 from webcluster_api.state import service
 
@@ -37,25 +38,42 @@ def check_access() -> None:
         _refuse_other_sites()
         g.owner = DEFAULT_OWNER
         return
-    given = _offered_key().encode(errors="replace")
-    names = [name for name, key in keys if hmac.compare_digest(given, key.get_secret_value().encode())]
-    if not names:
-        raise Refusal(
-            401, "Authorization: send an API key as `Bearer TOKEN`.", {"WWW-Authenticate": "Bearer"}
-        )
-    g.owner = names[0]
-
-
-def _offered_key() -> str:
+    authorization = request.headers.get("Authorization", "")
+    offered = [_bearer_key(authorization)]
     # Some Carrot2 clients can be given only an address. Browsers replay Basic credentials by themselves,
     # so no route that reads or keeps anything takes them.
     if request.blueprint == "carrot2":
-        if key := (request.view_args or {}).get("key"):
-            return str(key)
-        if (basic := request.authorization) and basic.type == "basic":
-            return basic.password or basic.username or ""
-    scheme, _, token = request.headers.get("Authorization", "").partition(" ")
-    return token.strip().encode("latin-1").decode(errors="replace") if scheme.lower() == "bearer" else ""
+        offered += [(request.view_args or {}).get("key", "").encode(), _basic_key(authorization)]
+    if (name := _owner_of(service().settings, offered)) is None:
+        raise Refusal(
+            401, "Authorization: send an API key as `Bearer TOKEN`.", {"WWW-Authenticate": "Bearer"}
+        )
+    g.owner = name
+
+
+def carries_key(settings: Settings, authorization: str, path: str) -> bool:
+    """False for a request that no route would take, told from its head alone."""
+    offered = [_bearer_key(authorization), _basic_key(authorization), *path.encode("latin-1").split(b"/")[:4]]
+    return not settings.api_keys or _owner_of(settings, offered) is not None
+
+
+def _owner_of(settings: Settings, offered: Sequence[bytes]) -> str | None:
+    for given in offered:
+        for name, key in settings.api_keys:
+            if hmac.compare_digest(given, key.get_secret_value().encode()):
+                return name
+    return None
+
+
+def _bearer_key(authorization: str) -> bytes:
+    scheme, _, token = authorization.partition(" ")
+    return token.strip().encode("latin-1") if scheme.lower() == "bearer" else b""
+
+
+def _basic_key(authorization: str) -> bytes:
+    """The password or, without one, the user name."""
+    given = Authorization.from_header(authorization) if authorization.isascii() else None
+    return (given.password or given.username or "").encode() if given and given.type == "basic" else b""
 
 
 def is_loopback(host: str) -> bool:

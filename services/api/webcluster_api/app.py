@@ -11,7 +11,6 @@ from webcluster.logs import about_job
 from webcluster.settings import Settings
 from webcluster.store.database import Database
 from webcluster_api.access import check_access
-from webcluster_api.bodies import body_size
 from webcluster_api.body_budget import BodyBudget
 from webcluster_api.problems import answer_errors
 from webcluster_api.routes import carrot2, edits, export, follow_ups, jobs, operations, pages, results
@@ -45,7 +44,7 @@ def create_app(
     answer_errors(app)
     app.before_request(_name_job_in_logs)
     app.before_request(check_access)
-    app.before_request(partial(_make_room_for_body, BodyBudget(settings.max_request_bytes)))
+    app.before_request(partial(_make_room_for_body, BodyBudget(settings)))
     app.after_request(_add_security_headers)
     app.teardown_request(lambda _: g.pop("cleanup", ExitStack()).close())
     return app
@@ -57,7 +56,7 @@ def _name_job_in_logs() -> None:
 
 
 def _make_room_for_body(budget: BodyBudget) -> None:
-    g.cleanup.enter_context(budget.room_for(body_size()))
+    g.cleanup.enter_context(budget.room_for(g.get("owner"), request.content_length or 0))
 
 
 def _add_security_headers(response: Response) -> Response:

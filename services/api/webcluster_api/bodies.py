@@ -10,7 +10,7 @@ from webcluster.inputs.entries import InputError, TooManyDocuments
 from webcluster.inputs.job_requests import is_file_json
 from webcluster.inputs.json_text import load_json
 from webcluster.schemas import JobRequest
-from webcluster_api.problems import Refusal, too_large
+from webcluster_api.problems import Refusal
 
 _STARTS_AS_OBJECT = re.compile(rb"(?:\xef\xbb\xbf)?\s*\{")
 _ONE_OBJECT_A_LINE = re.compile(rb"[^\n]*\}\s*\n\s*\{")
@@ -20,16 +20,6 @@ _GLUED_LINES = re.compile(
     rb'\s*\{(?:[^"}]++|"(?:[^"\\]|\\.)*+"|\}(?!\{))*+\}\{|(?!\s*[\[{<])(?:(?>.*?[^\s,;|"=(]https?://)){3}'
 )
 _GLUE_SHOWS_WITHIN = 20_000
-
-
-def body_size() -> int:
-    """Refuses a body past the limit; before reading it, if its length is given."""
-    limit = request.max_content_length or 0
-    # Werkzeug cuts a body that is sent in chunks off at the limit, without a word.
-    size = request.content_length or len(request.get_data()) + 1
-    if size > limit:
-        raise too_large(limit)
-    return size
 
 
 def json_body() -> Any:

@@ -1,22 +1,34 @@
-"""The HTTP servers: waitress where the API shares a process with a worker, gunicorn for several processes."""
+"""The HTTP server, waitress: on threads beside a worker, or in several processes."""
 
+import logging
+import multiprocessing
+import os
+import resource
 import signal
 import socket
 import threading
+import time
 from collections.abc import Callable
+from contextlib import suppress
+from multiprocessing.process import BaseProcess
 from typing import Any
 
 from flask import Flask
-from waitress.channel import HTTPChannel
 from waitress.server import create_server
-from waitress.task import ErrorTask, ThreadedTaskDispatcher
+from waitress.task import ThreadedTaskDispatcher
 
 from webcluster.settings import Settings, SettingsError
 from webcluster_api.access import is_loopback
-from webcluster_api.problems import PROBLEM_JSON, Refusal, problem_body, too_large
+from webcluster_api.connections import MAX_CONNECTIONS, channel_class
 from webcluster_api.waiting import HTTP_THREADS
 
-_CONNECTIONS = 2000
+# A connection may take three: its socket, and a temporary file each for a large request and answer.
+_OPEN_FILES = 4 * MAX_CONNECTIONS
+_SECONDS_TO_FINISH = 2
+_SECONDS_BETWEEN_CHECKS = 0.2
+_STOP_SIGNALS = (signal.SIGTERM, signal.SIGINT)
+
+log = logging.getLogger(__name__)
 
 
 def listen(settings: Settings, host: str, port: int) -> socket.socket:
@@ -26,7 +38,7 @@ def listen(settings: Settings, host: str, port: int) -> socket.socket:
             raise SettingsError(
                 f"listening on {host} lets other machines in: set WEBCLUSTER_API_KEYS=name:token"
             )
-        return socket.create_server(address, family=family, backlog=_CONNECTIONS)
+        return socket.create_server(address, family=family, backlog=MAX_CONNECTIONS)
     except OSError as error:
         raise SettingsError(
             f"can't listen on {host} port {port}: {error.strerror}; see --host and --port"
@@ -40,23 +52,26 @@ def address_of(listener: socket.socket) -> str:
 
 def serve_in_threads(app: Flask, listener: socket.socket) -> Callable[[], None]:
     """Serves in the background, and returns the function that stops it."""
+    _allow_open_files()
+    service = app.extensions["webcluster"]
     server: Any = create_server(
         app,
         sockets=[listener],
         threads=0,
-        connection_limit=_CONNECTIONS,
+        connection_limit=MAX_CONNECTIONS,
         asyncore_use_poll=True,
-        max_request_body_size=app.config["MAX_CONTENT_LENGTH"] + 1,
+        max_request_body_size=service.settings.max_request_bytes + 1,
+        recv_bytes=2**18,  # each read costs a look at every connection
         ident="webcluster",
     )
-    server.channel_class = _Channel
+    server.channel_class = channel_class(service.settings)
     server.task_dispatcher = _GrowingDispatcher()
     threading.Thread(target=server.run, name="http", daemon=True).start()
 
     def stop() -> None:
         server.accepting = False
-        app.extensions["webcluster"].waiting_room.close()
-        server.task_dispatcher.shutdown(cancel_pending=False, timeout=2)
+        service.waiting_room.close()
+        server.task_dispatcher.shutdown(cancel_pending=False, timeout=_SECONDS_TO_FINISH)
 
     return stop
 
@@ -75,61 +90,42 @@ class _GrowingDispatcher(ThreadedTaskDispatcher):
                 self.set_thread_count(needed)
 
 
-class _ProblemTask(ErrorTask):
-    """waitress refuses oversized and malformed requests before the application sees them."""
-
-    def execute(self) -> None:
-        request: Any = self.request
-        limit = self.channel.adj.max_request_body_size - 1
-        error = request.error
-        body = problem_body(
-            too_large(limit) if error.code == 413 else Refusal(error.code, error.body)
-        ).encode()
-        error.to_response = lambda _: (f"{error.code} {error.reason}", [("Content-Type", PROBLEM_JSON)], body)
-        super().execute()
-
-
-class _Channel(HTTPChannel):
-    error_task_class = _ProblemTask
+def _allow_open_files() -> None:
+    """The usual soft limit is 1,024, and 256 on macOS."""
+    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+    wanted = _OPEN_FILES if hard == resource.RLIM_INFINITY else min(_OPEN_FILES, hard)
+    if soft != resource.RLIM_INFINITY and soft < wanted:
+        with suppress(ValueError):
+            resource.setrlimit(resource.RLIMIT_NOFILE, (wanted, hard))
 
 
 def serve_in_processes(create: Callable[[], Flask], listener: socket.socket, processes: int) -> None:
     """Serves until told to stop. Each process calls `create`: pools and threads don't survive a fork."""
-    from gunicorn.app.base import BaseApplication
+    told: list[int] = []  # each child inherits the handlers, and a list of its own
+    for number in _STOP_SIGNALS:
+        signal.signal(number, lambda number, _: told.append(number))
+    parent = os.getpid()
 
-    options = {
-        "bind": f"fd://{listener.detach()}",
-        "workers": processes,
-        "worker_class": "gthread",
-        "threads": HTTP_THREADS,
-        "worker_connections": _CONNECTIONS,
-        "keepalive": 75,
-        "graceful_timeout": 5,
-        "control_socket_disable": True,
-        "loglevel": "warning",
-        "on_starting": _log_as_the_service_does,
-        "post_worker_init": _answer_waiters_on_stop,
-    }
+    def serve() -> None:
+        stop = serve_in_threads(create(), listener)
+        while not told and os.getppid() == parent:
+            time.sleep(_SECONDS_BETWEEN_CHECKS)
+        stop()
 
-    class Application(BaseApplication):  # type: ignore[misc]
-        def load_config(self) -> None:
-            for name, value in options.items():
-                self.cfg.set(name, value)
+    def start() -> BaseProcess:
+        child = multiprocessing.get_context("fork").Process(target=serve, name="api")
+        child.start()
+        return child
 
-        def load(self) -> Flask:
-            return create()
-
-    Application().run()
-
-
-def _log_as_the_service_does(arbiter: Any) -> None:
-    arbiter.log.error_log.handlers.clear()
-    arbiter.log.error_log.propagate = True
-
-
-def _answer_waiters_on_stop(worker: Any) -> None:
-    def stop(number: int, frame: object) -> None:
-        worker.handle_exit(number, frame)
-        worker.wsgi.extensions["webcluster"].waiting_room.close()
-
-    signal.signal(signal.SIGTERM, stop)
+    children = [start() for _ in range(processes)]
+    while not told:
+        for index, child in enumerate(children):
+            if not child.is_alive() and not told:
+                log.error("an API process ended with code %s; starting another", child.exitcode)
+                children[index] = start()
+        time.sleep(_SECONDS_BETWEEN_CHECKS)
+    for child in children:
+        child.terminate()
+    for child in children:
+        child.join(2 * _SECONDS_TO_FINISH)
+        child.kill()

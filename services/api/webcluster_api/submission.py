@@ -71,7 +71,8 @@ def awaited(job_id: str, wait: float) -> Job:
     """The job once it has ended, or as it stands after `wait` seconds."""
     if not wait:
         return _view(job_id)
-    with service().waiting_room.seat(job_id) as ended:
+    # Each route counts apart, so that an owner's polls leave room for its Carrot2 requests.
+    with service().waiting_room.seat(job_id, party=(owner(), request.endpoint)) as ended:
         # Looked at from the seat, so that an ending can't slip in between.
         job = _view(job_id)
         if ended is None or job.status not in UNFINISHED:

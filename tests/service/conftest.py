@@ -1,6 +1,9 @@
+from contextlib import closing
+
 import pytest
 
 from webcluster.settings import Settings
+from webcluster.store import schema
 from webcluster.store.database import Database
 
 
@@ -10,3 +13,16 @@ def database(request, tmp_path):
     opened = Database(Settings(data_dir=tmp_path, database_url=url))
     yield opened
     opened.close()
+
+
+@pytest.fixture
+def store(database):
+    schema.migrate(database)
+    return database
+
+
+@pytest.fixture
+def sqlite_store(tmp_path):
+    with closing(Database(Settings(data_dir=tmp_path))) as database:
+        schema.migrate(database)
+        yield database

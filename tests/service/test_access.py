@@ -4,11 +4,14 @@ import json
 import subprocess
 
 import pytest
+from waitress.adjustments import Adjustments
 
 from tests.support.processes import eventually
 from tests.support.samples import TWO_TOPICS, publish
 from tests.support.service import WEBCLUSTER, environment, start_service
 from tests.support.web import page, reply
+from webcluster.settings import Settings
+from webcluster_api.connections import channel_class
 
 ANN, ANNS_NEW, BOB = "anns-token-1", "anns-token-2", "bobs-token"
 
@@ -29,6 +32,27 @@ def test_with_keys_data_needs_one(keyed, token):
         assert caller.get(path).status_code == 401
     for path in ("/healthz", "/readyz", "/openapi.json", "/", "/docs"):
         assert caller.get(path).status_code == 200
+
+
+def test_a_caller_can_ask_whose_key_it_holds(keyed, service):
+    assert [api.get("/me").json()["owner"] for api in (keyed.with_token(BOB), service)] == ["bob", None]
+
+
+def test_basic_credentials_open_only_carrot2s_routes(keyed):
+    for auth in (("anyone", ANN), (ANN, "")):
+        assert keyed.post("/service/cluster", {"documents": [{"title": "Rye"}]}, auth=auth).ok
+        assert keyed.get("/jobs", auth=auth).status_code == 401
+    assert keyed.get("/service/list", auth=("ann", "wrong")).status_code == 401
+
+
+@pytest.mark.parametrize(("token", "kept"), [("wrong", 0), (ANN, 4)])
+def test_the_body_of_a_request_without_a_key_is_not_kept(tmp_path, token, kept):
+    parser = channel_class(Settings(data_dir=tmp_path, api_keys=f"ann:{ANN}")).parser_class(Adjustments())
+    parser.received(
+        f"POST /jobs HTTP/1.1\r\nAuthorization: Bearer {token}\r\nContent-Length: 4\r\n\r\n".encode()
+    )
+    parser.received(b"body")
+    assert (parser.completed, len(parser.get_body_stream().read())) == (True, kept)
 
 
 def test_an_owner_sees_only_its_own(keyed):

@@ -18,9 +18,8 @@ def marker():
 def everything_stored(service):
     """SQLite's files byte for byte, or every row of every PostgreSQL table."""
     if "database_url" not in service.settings:
-        return b"".join(path.read_bytes() for path in service.settings["data_dir"].iterdir()).decode(
-            "latin-1"
-        )
+        files = service.settings["data_dir"].glob("webcluster.db*")
+        return b"".join(path.read_bytes() for path in files if "reserve" not in path.name).decode("latin-1")
     with psycopg.connect(service.settings["database_url"]) as connection:
         tables = connection.execute("SELECT tablename FROM pg_tables WHERE schemaname = 'public'").fetchall()
         return "".join(
@@ -51,6 +50,48 @@ def test_delete_erases_text_and_vectors_except_what_another_job_holds(deployment
     # Vectors hold no words, but every row names its job.
     assert not any(job["id"] in left for job in (first, *others))
     assert word not in deployment.logs
+
+
+def search(service, query, **fields):
+    return service.run(search={"backend": "stored"}, query=query, **fields)
+
+
+def test_a_searchs_copy_goes_with_the_last_job_that_held_the_text(deployment):
+    tag, word = marker(), marker()
+    secret = [
+        {"id": word, "url": f"http://127.0.0.1/{word}/{n}", "title": word, "text": f"{tag} {word} {n}"}
+        for n in "ab"
+    ]
+    holders = [deployment.run(documents=secret) for _ in range(2)]
+    deployment.run(documents=[{**document, "text": tag} for document in TWO_TOPICS])
+    found = search(deployment, tag, k=3)
+    gathered = deployment.run(f"/jobs/{found['id']}/gather", clusters=[0, 1, 2], unclustered=True)
+    assert word in str([(cluster["label"], cluster["keywords"]) for cluster in found["clusters"]]).lower()
+    deployment.delete(f"/jobs/{holders[1]['id']}")
+    assert deployment.job(found["id"]) == found
+    deployment.delete(f"/jobs/{holders[0]['id']}")
+    assert word[:8] not in everything_stored(deployment).lower()
+    for job in (found, gathered):
+        assert (
+            sorted(bool(hit["reason"]) for hit in deployment.documents(job["id"])) == [False] * 8 + [True] * 2
+        )
+        assert deployment.get(f"/jobs/{job['id']}/vectors").json()["total"] == 8
+    assert search(deployment, tag)["progress"]["total"] == 8
+    assert deployment.run(f"/jobs/{found['id']}/update")["change"]["added"] == 0
+
+
+def test_delete_can_take_the_jobs_that_hold_copies_along(deployment):
+    first = deployment.run(documents=TWO_TOPICS)["id"]
+    middle = deployment.run(f"/jobs/{first}/retry")["id"]
+    gathered = deployment.run(f"/jobs/{middle}/gather", clusters=[0])["id"]
+    updated = deployment.run(f"/jobs/{gathered}/update")["id"]
+    assigned = deployment.run(f"/jobs/{first}/assign", documents=TWO_TOPICS[:1])["id"]
+    deployment.delete(f"/jobs/{middle}")
+    copies = deployment.get(f"/jobs/{first}/descendants").json()["jobs"]
+    assert [job["id"] for job in copies] == [updated, gathered]
+    assert deployment.delete(f"/jobs/{first}?descendants=true").status_code == 204
+    left = [job_id for job_id in (first, gathered, updated, assigned) if deployment.get(f"/jobs/{job_id}").ok]
+    assert left == [assigned]
 
 
 def test_nothing_of_a_carrot2_request_stays(deployment):

@@ -4,15 +4,19 @@ import http.client
 import json
 import resource
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, closing
 
 import psutil
 import pytest
 
 from tests.support.processes import eventually
 from tests.support.samples import TWO_TOPICS
-from tests.support.servers import Redis, running
-from tests.support.service import start_production, start_service
+from tests.support.service import start_service
 from tests.support.web import hang
+from webcluster.settings import Settings
+from webcluster_api.body_budget import BodyBudget
+from webcluster_api.problems import Refusal
+from webcluster_api.waiting import HTTP_THREADS
 
 SOME = {"documents": TWO_TOPICS}
 
@@ -48,6 +52,8 @@ def detail(answer, status=422):
         ({**SOME, "\ud800": 1}, "unknown"),
         ({"search": {"backend": "stored"}}, "query:"),
         ({"search": {"backend": "other"}, "query": "x"}, "search.backend:"),
+        ({"site": {"url": "http://127.0.0.1:1/"}, "fetch": "never"}, "fetch:"),
+        ({**SOME, "naming": "model"}, "NAMING_URL"),
         ({"results": {"nothing": "known"}}, "results"),
         ({"urls": ["a.example"] * 100_001}, "urls:"),
     ],
@@ -126,6 +132,37 @@ def test_large_requests_share_a_budget_and_small_ones_pass(tmp_path, web):
         service.submit(**large)
 
 
+def test_one_owners_large_requests_leave_room_for_anothers(tmp_path):
+    budget = BodyBudget(Settings(data_dir=tmp_path, api_keys="ann:a,bob:b", max_request_bytes=2**21))
+    with budget.room_for("ann", 2**21):
+        with pytest.raises(Refusal), budget.room_for("ann", 2**21):
+            pass
+        with budget.room_for("bob", 2**21):
+            pass
+
+
+def test_stalled_uploads_hold_up_nobody(deployment):
+    with ExitStack() as stack:
+        for _ in range(HTTP_THREADS + 20):
+            stalled = stack.enter_context(closing(http.client.HTTPConnection("127.0.0.1", deployment.port)))
+            stalled.request("POST", "/jobs", b"{", {"Content-Length": str(2**27)})
+        assert deployment.get("/healthz").ok
+        deployment.run(documents=[{"title": "Rye", "text": "rye " * 500_000}])
+
+
+@pytest.mark.parametrize(
+    ("vectors", "named"),
+    [
+        ("[1, 2], null", "document 1 has none"),
+        ("[1, 2], [1, 2, 3]", "document 1 has 3"),
+        ("[1, 2], [1, 1e60]", "document 1 holds a value that is not a finite"),
+    ],
+)
+def test_vectors_must_be_finite_and_of_one_length(service, vectors, named):
+    documents = [{"text": "rye", "vector": vector} for vector in json.loads(f"[{vectors}]")]
+    assert named in detail(service.post("/jobs", {"documents": documents}))
+
+
 @pytest.mark.skipif(not hasattr(resource, "prlimit"), reason="only Linux can cap another process")
 def test_bodies_past_a_limit_are_refused_under_a_cap_on_memory_and_time(tmp_path):
     size = 100 * 2**20
@@ -145,13 +182,15 @@ def test_bodies_past_a_limit_are_refused_under_a_cap_on_memory_and_time(tmp_path
         service.run(**SOME)
 
 
-def test_a_body_sent_in_chunks_is_refused_rather_than_cut(tmp_path, postgres):
-    with (
-        running(Redis) as redis,
-        start_production(tmp_path, redis, postgres, 0, max_request_bytes=1000) as service,
-    ):
-        assert service.post("/jobs", data=iter([b"a.example\n"] * 50)).json()["progress"]["total"] == 50
-        assert "1,000 bytes" in detail(service.post("/jobs", data=iter([b"a.example\n"] * 150)), 413)
+def test_a_body_sent_in_chunks_is_refused_rather_than_cut(tmp_path):
+    with start_service(tmp_path, max_request_bytes=1000) as service:
+        assert (
+            service.post("/jobs?fetch=never", data=iter([b"a.example\n"] * 50)).json()["progress"]["total"]
+            == 50
+        )
+        assert "1,000 bytes" in detail(
+            service.post("/jobs?fetch=never", data=iter([b"a.example\n"] * 150)), 413
+        )
 
 
 @pytest.mark.parametrize(

@@ -73,3 +73,13 @@ def test_stored_takes_the_latest_version_and_fetches_nothing(deployment, web):
         deployment.run(documents=[{"url": web.url(f"/{tag}"), "title": title}], fetch="never")
     assert found(deployment, tag) == [title]
     assert not web.requests
+
+
+def test_neither_a_search_nor_a_retry_makes_an_old_version_the_latest(deployment):
+    tag = f"t{uuid.uuid4().hex}"
+    old, new = ({"url": f"http://127.0.0.1/{tag}", "title": title, "text": tag} for title in ("Old", "New"))
+    first = deployment.run(documents=[old])
+    deployment.run(documents=[new])
+    assert found(deployment, f"{tag} old") == ["Old"]
+    deployment.run(f"/jobs/{first['id']}/retry")
+    assert found(deployment, tag) == ["New"]

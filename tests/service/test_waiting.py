@@ -8,7 +8,9 @@ from tests.support.processes import eventually
 from tests.support.samples import TWO_TOPICS
 from tests.support.service import start_service
 from tests.support.web import page
-from webcluster_api.waiting import HTTP_THREADS, MAX_WAITERS
+from webcluster.settings import Settings
+from webcluster.store.database import Database
+from webcluster_api.waiting import HTTP_THREADS, MAX_WAITERS, WaitingRoom
 
 
 def test_more_waiters_than_threads_starve_nobody(tmp_path, web):
@@ -24,6 +26,18 @@ def test_more_waiters_than_threads_starve_nobody(tmp_path, web):
         eventually(lambda: len(answered.select(0)) == len(waiters) - MAX_WAITERS, seconds=30)
         other = service.submit(documents=TWO_TOPICS)
         eventually(lambda: service.job(other)["status"] == "succeeded")
+        assert service.post("/service/cluster", {"documents": [{"title": "Rye"}, {"title": "Oats"}]}).ok
         released.set()
         statuses = [json.load(waiter.getresponse())["status"] for waiter in waiters]
-        assert statuses.count("succeeded") == MAX_WAITERS
+        assert statuses.count("succeeded") == MAX_WAITERS - 1  # one made way for the Carrot2 request
+
+
+def test_in_a_full_room_the_party_with_the_most_seats_makes_way(tmp_path):
+    with closing(Database(Settings(data_dir=tmp_path))) as database, ExitStack() as stack:
+        room = stack.enter_context(closing(WaitingRoom(database)))
+        anns, bobs = (
+            [stack.enter_context(room.seat("job", party)) for _ in range(MAX_WAITERS)]
+            for party in ("ann", "bob")
+        )
+        for seats in (anns, bobs):
+            assert sum(not seat.is_set() for seat in seats if seat) == MAX_WAITERS // 2

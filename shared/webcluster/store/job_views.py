@@ -48,12 +48,12 @@ def descendants(connection: Connection, job_id: str, offset: int, limit: int) ->
 
 
 def _page(connection: Connection, conditions: list[ColumnElement[bool]], offset: int, limit: int) -> JobPage:
-    wanted = [*conditions, ~EXPIRED.params(expiry_times(retention=None))]
+    wanted, times = [*conditions, ~EXPIRED], expiry_times(retention=None)
     newest_first = select(jobs).where(*wanted).order_by(jobs.c.created_at.desc(), jobs.c.id)
-    listed = connection.execute(newest_first.offset(offset).limit(limit)).all()
+    listed = connection.execute(newest_first.offset(offset).limit(limit), times).all()
     topics = result_views.topics(connection, [job.id for job in listed])
     return JobPage(
-        total=connection.execute(select(func.count()).where(*wanted)).scalar_one(),
+        total=connection.execute(select(func.count()).where(*wanted), times).scalar_one(),
         jobs=[JobSummary.model_validate(_summary(job) | {"topics": topics[job.id]}) for job in listed],
     )
 

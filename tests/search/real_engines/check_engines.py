@@ -2,6 +2,7 @@
 
 import json
 import os
+import runpy
 import shutil
 import subprocess
 import tempfile
@@ -11,13 +12,15 @@ from pathlib import Path
 
 import pytest
 import requests
-from webcluster.inputs.results import read_results
+from bs4 import BeautifulSoup
 
 from tests.support.processes import free_port
+from tests.support.samples import EXAMPLE
 from tests.support.service import start_service
 from webcluster import Client
 from webcluster.backends import Backend
 from webcluster.inputs.entries import InputError
+from webcluster.search.replies import read_reply
 from webcluster_worker.search import SearchError, search_backend
 
 ENGINES = Path(os.environ["ENGINES_DIR"])
@@ -44,6 +47,14 @@ SYNTAX = [
     '"}},"size":1}',
     "<z",
 ]
+
+
+def hits_of(backend, query, size):
+    return search_backend(backend, query, size).entries
+
+
+def read_results(reply):
+    return read_reply(reply).entries
 
 
 def wait_until(condition, what, seconds=240):
@@ -104,6 +115,12 @@ def opensearch():
 
 @pytest.fixture(scope="module")
 def meilisearch(tmp_path_factory):
+    with start_meilisearch(tmp_path_factory.mktemp("meilisearch"), PAGES) as started:
+        yield started
+
+
+@contextmanager
+def start_meilisearch(folder, pages):
     address = f"127.0.0.1:{free_port()}"
     url = f"http://{address}"
     command = [
@@ -114,9 +131,9 @@ def meilisearch(tmp_path_factory):
         "--master-key",
         MASTER_KEY,
     ]
-    with running(command, f"{url}/health", cwd=tmp_path_factory.mktemp("meilisearch")) as http:
+    with running(command, f"{url}/health", cwd=folder) as http:
         http.headers["Authorization"] = f"Bearer {MASTER_KEY}"
-        task = http.post(f"{url}/indexes/pages/documents", json=PAGES).json()["taskUid"]
+        task = http.post(f"{url}/indexes/pages/documents", json=pages).json()["taskUid"]
         wait_until(lambda: http.get(f"{url}/tasks/{task}").json()["status"] == "succeeded", "indexing")
         yield {"kind": "meilisearch", "url": url, "index": "pages", "api_key": MASTER_KEY}, http
 
@@ -128,7 +145,7 @@ def settings(request):
 
 @pytest.mark.parametrize("size", [1, 250, 620])
 def test_pages_up_to_size_with_each_hits_own_id(settings, size):
-    entries = search_backend(Backend(**settings), "jaguar", size)
+    entries = hits_of(Backend(**settings), "jaguar", size)
     by_id = {page["id"]: page for page in PAGES}
     assert len({entry.id for entry in entries}) == len(entries) == size
     assert all(
@@ -138,36 +155,36 @@ def test_pages_up_to_size_with_each_hits_own_id(settings, size):
 
 def test_stops_at_the_last_hit_or_at_the_engines_own_limit(settings):
     expected = {"opensearch": 1200, "meilisearch": 1000}[settings["kind"]]  # Meilisearch's maxTotalHits
-    assert len(search_backend(Backend(**settings), "jaguar", 10_000)) == expected
+    assert len(hits_of(Backend(**settings), "jaguar", 10_000)) == expected
 
 
 def test_no_hits(settings):
-    assert search_backend(Backend(**settings), "zebra", 100) == []
+    assert hits_of(Backend(**settings), "zebra", 100) == []
 
 
 def test_a_missing_index_is_named_without_the_address(settings):
     with pytest.raises(SearchError, match=r"404.*absent") as raised:
-        search_backend(Backend(**settings | {"index": "absent"}), "jaguar", 10)
+        hits_of(Backend(**settings | {"index": "absent"}), "jaguar", 10)
     assert "127.0.0.1" not in str(raised.value)
 
 
 def test_a_wrong_key_is_not_repeated(meilisearch):
     with pytest.raises(SearchError, match="credentials") as raised:
-        search_backend(Backend(**meilisearch[0] | {"api_key": "wrong-key"}), "jaguar", 10)
+        hits_of(Backend(**meilisearch[0] | {"api_key": "wrong-key"}), "jaguar", 10)
     assert "wrong-key" not in str(raised.value)
 
 
 @pytest.mark.parametrize("clause", ["multi_match", "query_string", "simple_query_string"])
 def test_syntax_in_a_query_finds_nothing_more_in_opensearch(opensearch, clause):
     backend = Backend(**opensearch[0], template={"query": {clause: {"query": "{query}"}}})
-    assert [entry.id for entry in search_backend(backend, "payroll", 10)] == ["secret"]
+    assert [entry.id for entry in hits_of(backend, "payroll", 10)] == ["secret"]
     for query in [*SYNTAX, "id:secret^"]:
-        assert "secret" not in [entry.id for entry in search_backend(backend, query, 2000)], query
+        assert "secret" not in [entry.id for entry in hits_of(backend, query, 2000)], query
 
 
 @pytest.mark.parametrize("query", ["*", '"', "-", '""'])
 def test_a_query_without_words_does_not_list_meilisearchs_whole_index(meilisearch, query):
-    assert search_backend(Backend(**meilisearch[0]), query, 10) == []
+    assert hits_of(Backend(**meilisearch[0]), query, 10) == []
 
 
 def test_opensearchs_replies_are_read_as_they_came(opensearch):
@@ -203,3 +220,70 @@ def test_a_keyword_becomes_clusters(settings, tmp_path):
         titles = [document.title for document in client.documents(job)]
     assert len(titles) == 1000
     assert sorted(sorted({titles[i] for i in c.documents}) for c in job.clusters) == [[t] for t in TOPICS]
+
+
+def put_documents(opensearch, index, documents, **settings):
+    url, http = f"{opensearch[0]['url']}/{index}", opensearch[1]
+    http.put(url, json={"settings": settings}, params={"wait_for_active_shards": 0}).raise_for_status()
+    for number, document in enumerate(documents):
+        http.put(f"{url}/_doc/{number}", json=document, params={"refresh": "true"}).raise_for_status()
+    return opensearch[0] | {"index": index}
+
+
+def test_an_index_with_hundreds_of_fields_is_searched(opensearch):
+    padding = {f"attribute_{n}": "plain" for n in range(300)}
+    settings = put_documents(opensearch, "wide", [PAGES[0] | padding, PAGES[-1] | padding])
+    assert [hit.title for hit in hits_of(Backend(**settings), "quiet jaguar sedan for a drive", 10)] == [
+        "Jaguar cars"
+    ]
+
+
+def test_an_unassigned_shard_makes_a_reply_partial(opensearch):
+    put_documents(opensearch, "homeless", [], **{"index.routing.allocation.require._name": "no-such-node"})
+    settings = opensearch[0] | {"index": "pages,homeless"}
+    with pytest.raises(SearchError, match="1 of the index's shards did not answer"):
+        hits_of(Backend(**settings), "jaguar", 10)
+    listing = read_reply(opensearch[1].get(f"{settings['url']}/{settings['index']}/_search").json())
+    assert len(listing.entries) == 10
+    assert "partial" in listing.notes[0]
+
+
+def test_a_stored_embedding_is_the_hits_vector(opensearch):
+    settings = put_documents(opensearch, "embedded", [PAGES[0] | {"embedding": [0.5, 0.25]}])
+    (hit,) = hits_of(Backend(**settings, fields={"vector": "embedding"}), "jaguar", 10)
+    assert hit.vector == [0.5, 0.25]
+
+
+def test_meilisearchs_crops_stand_in_for_fields_that_are_not_returned(meilisearch):
+    settings, http = meilisearch
+    query = {"q": "payroll", "attributesToRetrieve": ["id"], "attributesToCrop": ["title", "content"]}
+    listing = read_reply(http.post(f"{settings['url']}/indexes/pages/search", json=query).json())
+    assert [(e.title, e.snippet) for e in listing.entries] == [("Salaries", "Payroll figures")]
+    assert listing.query == "payroll"
+
+
+def test_the_example_page_has_topic_facets(tmp_path, monkeypatch):
+    pages = [{"id": number, **page} for number, page in enumerate(EXAMPLE["documents"])]
+    with start_meilisearch(tmp_path, pages) as (settings, _), start_service(tmp_path) as service:
+        for name, value in {
+            "MEILI_URL": settings["url"],
+            "MEILI_KEY": MASTER_KEY,
+            "CLUSTER_URL": service.url,
+        }.items():
+            monkeypatch.setenv(name, value)
+        browser = runpy.run_path(str(Path(__file__).parents[3] / "examples/search_page.py"))[
+            "app"
+        ].test_client()
+
+        def page(address):
+            return BeautifulSoup(browser.get(address).text, "lxml")
+
+        everything = page("/?q=jaguar")
+        facets = everything.select("#topics a")
+        assert len(facets) >= 3
+        for facet in facets:
+            narrowed = page(facet["href"])
+            assert narrowed.select_one("[aria-current]").text == facet.text
+            assert facet.text.endswith(f"({len(narrowed.select('#hits li'))})")
+            assert len(narrowed.select("#hits li")) < len(everything.select("#hits li"))
+        assert page("/?q=<b>zebra").select("#hits li, b") == []

@@ -24,7 +24,8 @@ _MEMBERS_REFUSED = 0.15
 # A row that resembles all members alike is no closer to any cluster for that, so part of it is discounted.
 _BACKGROUND_DISCOUNT = 0.5
 _MEMBERS_COMPARED = 3_000
-_BLOCK_ROWS = 2_000
+_MEMBERS_TRIED = 600  # as if they were new, to set the bar for strangers
+_BLOCK_CELLS = 4_000_000
 
 
 def walk(clusters: Sequence[Cluster]) -> Iterator[Cluster]:
@@ -47,7 +48,8 @@ def representatives(places: Integers) -> Integers:
     share = _MEMBERS_COMPARED / max(1, len(places))
     order = np.argsort(places, kind="stable")
     _, starts, sizes = np.unique(places[order], return_index=True, return_counts=True)
-    taken = np.minimum(sizes, np.maximum(_NEIGHBOURS, np.ceil(share * sizes))).astype(np.intp)
+    least = np.clip(_MEMBERS_COMPARED // max(1, len(sizes)), 1, _NEIGHBOURS)
+    taken = np.minimum(sizes, np.maximum(least, np.round(share * sizes))).astype(np.intp)
     picks = [start + np.arange(n) * size // n for start, size, n in zip(starts, sizes, taken, strict=True)]
     return np.sort(order[np.concatenate(picks)]) if picks else order
 
@@ -71,7 +73,11 @@ class Placer:
         self._has_vector = self._vectors.any(axis=1)
         sample = representatives(places)
         self._members, self._places, self._tree = rows[sample], places[sample], tree
-        encoded = self._vectors[self._members[self._has_vector[self._members]]]
+        self._member_words, self._member_vectors = (
+            self._words[self._members].T.tocsr(),
+            self._vectors[self._members],
+        )
+        encoded = self._member_vectors[self._has_vector[self._members]]
         # The mean cosine of two members, which differs much between encoders, counts as no similarity.
         self._usual_cosine = min(0.999, float(np.square(encoded.mean(axis=0)).sum())) if len(encoded) else 0.0
         self._top = self._columns(tree)
@@ -81,8 +87,9 @@ class Placer:
         places, fits = np.full(len(rows), UNCLUSTERED, np.intp), np.zeros(len(rows), np.float32)
         if not self._top or not len(rows):
             return places, np.ones(len(rows), np.bool_)
-        for start in range(0, len(rows), _BLOCK_ROWS):
-            block = slice(start, start + _BLOCK_ROWS)
+        step = max(1, _BLOCK_CELLS // len(self._members))
+        for start in range(0, len(rows), step):
+            block = slice(start, start + step)
             similarity = self._similarity(rows[block])
             fits[block] = self._affinities(similarity).max(axis=1)
             places[block] = np.where(similarity.any(axis=1), self._descend(similarity), UNCLUSTERED)
@@ -100,8 +107,10 @@ class Placer:
 
     def _similarity(self, rows: Integers) -> Floats:
         """(rows, members)"""
-        by_words = (self._words[rows] @ self._words[self._members].T).toarray()
-        cosines = self._vectors[rows] @ self._vectors[self._members].T
+        by_words: Floats = (self._words[rows] @ self._member_words).toarray()
+        if not self._vectors.shape[1]:
+            return by_words
+        cosines = self._vectors[rows] @ self._member_vectors.T
         by_meaning = (cosines - self._usual_cosine) / (1 - self._usual_cosine)
         return _blend(by_words, by_meaning, np.outer(self._has_vector[rows], self._has_vector[self._members]))
 
@@ -130,21 +139,22 @@ class Placer:
 
     def _least_fit(self) -> float:
         """Found by placing each member as if it were new."""
-        similarity = self._similarity(self._members)
-        if len(similarity) < 2:
+        if len(self._members) < 2:
             return 0.0
-        np.fill_diagonal(similarity, np.nan)
-        affinities = self._affinities(similarity)
-        is_own = np.zeros(affinities.shape, np.bool_)
+        own = np.full(len(self._members), UNCLUSTERED)
         for column, (_, members) in enumerate(self._top):
-            is_own[members, column] = True
-        clustered = is_own.any(axis=1)
-        best = affinities[clustered].max(axis=1)
+            own[members] = column
+        clustered = np.flatnonzero(own != UNCLUSTERED)
+        tried = clustered[:: 1 + len(clustered) // _MEMBERS_TRIED]
+        similarity = self._similarity(self._members[tried])
+        similarity[np.arange(len(tried)), tried] = np.nan
+        affinities = self._affinities(similarity)
+        best = affinities.max(axis=1)
         least = np.quantile(best, _MEMBERS_REFUSED, method="weibull")
         if len(self._top) > 1:
             # Without its own cluster a member is a stranger. Where those fit far worse, few need be refused.
-            strangers = np.where(is_own, -np.inf, affinities)[clustered].max(axis=1)
-            least = min(least, (np.median(strangers) + np.median(best)) / 2)
+            affinities[np.arange(len(tried)), own[tried]] = -np.inf
+            least = min(least, (np.median(affinities.max(axis=1)) + np.median(best)) / 2)
         return float(least)
 
 

@@ -15,7 +15,7 @@ Scores = NDArray[np.float64]
 _LONGEST = 6  # words
 _IN_TITLE = 1.6  # what a document counts when its title has the phrase; its text counts 1
 _SAME_HOST = 0.4  # a host's further pages count less: they may repeat its slogan
-_CHANCE = 0.7  # taken from every count of documents: one sighting says little
+CHANCE = 0.7  # taken from every count of documents: one sighting says little
 _BY_SUBJECT_WORDS = np.array([0.15, 1.0, 1.4, 1.4, 1.1, 0.8, 0.5])
 _WITH_QUERY = 1.3  # "Atari Jaguar" says more than "Atari"
 _WIDESPREAD = 0.3  # of a group's documents
@@ -54,7 +54,7 @@ def score_phrases(excerpt: Excerpt) -> Phrases:
     opens_host[np.unique(hosts, return_index=True)[1]] = True
     votes = np.where(excerpt.in_title[starts], _IN_TITLE, 1) * np.where(opens_host, 1, _SAME_HOST)
     documents = np.bincount(candidates[opens_document], minlength=len(firsts))
-    coverage = (np.bincount(candidates, votes * opens_document) - _CHANCE) / excerpt.sizes[groups]
+    coverage = (np.bincount(candidates, votes * opens_document) - CHANCE) / excerpt.sizes[groups]
     merit = coverage * _distinctness(excerpt, phrase, groups, documents)
 
     found = np.full((_LONGEST + 2, len(excerpt.terms) + 1), -1)  # the candidate by length and start

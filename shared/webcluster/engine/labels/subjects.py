@@ -1,15 +1,22 @@
 """General subjects, such as Sports, for clusters whose documents have no word for what they share."""
 
 import csv
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import cache
 from importlib.resources import files
 
 import numpy as np
-from numpy.typing import NDArray
 
 from webcluster.engine.encoders.protocol import Encoder
+from webcluster.engine.labels.candidates import Candidate, Sample
+from webcluster.engine.labels.excerpt import Flags
+from webcluster.engine.labels.phrases import CHANCE, Scores
 from webcluster.engine.types import Floats
+
+_SUPPORT = 0.8  # of a subject that is near all members and no other document
+_BROADER = 0.6  # Football is better than Sports, if it covers nearly as much
+_LEAST_SHARE = 0.25
+_SUBJECTS_A_DOCUMENT, _SUBJECTS_A_CLUSTER = 2, 3
 
 _vectors: dict[str, Floats] = {}  # by the encoder's identity
 
@@ -29,9 +36,33 @@ def subject_vectors(encoder: Encoder) -> Floats:
     return _vectors[encoder.identity]
 
 
+def nearest_subjects(similarities: Floats) -> Flags:
+    """From and to (subjects, documents): each document's nearest subjects, with their broader ones."""
+    is_nearest = similarities >= np.sort(similarities, axis=0)[-_SUBJECTS_A_DOCUMENT]
+    nearest: Flags = _includes() @ is_nearest.astype(np.float32) > 0
+    return nearest
+
+
+def subject_candidates(sample: Sample, nearest: Flags) -> Iterator[tuple[Candidate, Scores]]:
+    """The subjects of many members and few of their family's other documents, with the members they cover."""
+    if sample.language not in general_subjects()[0]:
+        return
+    excerpt = sample.family.excerpt
+    is_member = excerpt.groups == sample.group
+    coverage = nearest[:, is_member].astype(np.float64)
+    others = excerpt.weights[excerpt.groups] * ~is_member
+    shares = (coverage.sum(axis=1) - CHANCE) / len(sample.rows) - nearest @ others / max(others.sum(), 1)
+    supports = _SUPPORT * (shares * (shares >= _LEAST_SHARE)) ** 2
+    supports[_includes().sum(axis=1) > 1] *= _BROADER
+    for subject in np.argsort(-supports, kind="stable")[:_SUBJECTS_A_CLUSTER].tolist():
+        if support := supports.item(subject):
+            name = general_subjects()[subject][sample.language]
+            yield Candidate(name, frozenset(), support, 1), coverage[subject]
+
+
 @cache
-def includes() -> NDArray[np.bool_]:
-    """(subjects, subjects) whether the first is the second, or its broader subject."""
+def _includes() -> Floats:
+    """(subjects, subjects) 1 where the first is the second, or its broader subject."""
     names, broader = (np.array([subject[key] for subject in general_subjects()]) for key in ("en", "broader"))
-    found: NDArray[np.bool_] = (names[:, None] == names) | (names[:, None] == broader)
-    return found
+    includes: Floats = ((names[:, None] == names) | (names[:, None] == broader)).astype(np.float32)
+    return includes

@@ -33,6 +33,7 @@ class Settings(BaseSettings):
     naming_url: str | None = None
     naming_model: str | None = None
     naming_key: SecretStr | None = None
+    naming_timeout: PositiveFloat = 60
 
     allow_networks: Annotated[list[IPv4Network | IPv6Network], NoDecode] = []
     url_timeout: PositiveFloat = 10

@@ -1,4 +1,4 @@
-"""Labels are noun phrases in their dictionary form and their cluster's language, without a page's furniture."""
+"""Labels are noun phrases in their dictionary form, without the furniture of their pages."""
 
 import pytest
 

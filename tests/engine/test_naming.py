@@ -7,7 +7,7 @@ import pytest
 
 from tests.support.web import Web, hang, reply
 from webcluster.engine.types import Cluster, Document, EngineError
-from webcluster.naming import Endpoint, name_clusters, renaming
+from webcluster.naming import Endpoint, name_clusters
 from webcluster.parameters import Parameters
 
 ROUTE = "/v1/chat/completions"
@@ -47,9 +47,9 @@ def model(names=NAMES, summary="Pages on {}.", frame="{}"):
     return route
 
 
-def rename(web, route, tree=TREE, keep=(), **given):
+def rename(web, route, tree=TREE, keep=(), timeout=60, **given):
     web.add(ROUTE, route)
-    endpoint = Endpoint(web.url("/v1/"), "tiny", "secret")
+    endpoint = Endpoint(web.url("/v1/"), "tiny", "secret", timeout)
     return name_clusters(tree, DOCUMENTS, Parameters(**{"naming": "model"} | given), endpoint, keep)
 
 
@@ -142,10 +142,9 @@ def test_a_failure_leaves_the_phrases_and_says_why(web, route, reason):
     assert "127.0.0.1" not in note
 
 
-def test_what_came_before_the_deadline_is_kept(web, monkeypatch):
-    monkeypatch.setattr(renaming, "DEADLINE_SECONDS", 1)
+def test_what_came_before_the_deadline_is_kept(web):
     clusters, (note,) = rename(
-        web, lambda request: (hang if "parent" in facts_of(request) else model())(request)
+        web, lambda request: (hang if "parent" in facts_of(request) else model())(request), timeout=1
     )
     assert labels(clusters) == ["Baking", "Loaves", "Telescopes"]
     assert "in time" in note
@@ -159,6 +158,6 @@ def test_calls_are_few_and_side_by_side(web):
         model({str(n): f"Name {n}" for n in range(300)})(request)
 
     clusters, (note,) = rename(web, route, [Cluster(n, f"Phrase {n}", [], [0]) for n in range(300)])
-    assert len(web.requests) == 32
-    assert labels(clusters)[255:257] == ["Name 255", "Phrase 256"]
-    assert "44 of 300" in note
+    assert len(web.requests) == 40
+    assert labels(clusters)[199:201] == ["Name 199", "Phrase 200"]
+    assert "100 of 300" in note

@@ -29,16 +29,20 @@ class Endpoint:
     url: str | None = None  # the base, such as http://localhost:11434/v1; None where the operator gave none
     model: str | None = None
     key: str | None = field(default=None, repr=False)
+    timeout: float = Settings.model_fields["naming_timeout"].default  # seconds, for all of a job's calls
 
     @classmethod
     def from_settings(cls, settings: Settings) -> Self:
         key = settings.naming_key
-        return cls(settings.naming_url, settings.naming_model, key.get_secret_value() if key else None)
+        secret = key.get_secret_value() if key else None
+        return cls(settings.naming_url, settings.naming_model, secret, settings.naming_timeout)
 
     @classmethod
     def from_environment(cls) -> Self:
         """For the library, to which a server's other settings are of no concern, even when wrong."""
-        return cls(*(os.environ.get(f"WEBCLUSTER_NAMING_{name}") or None for name in ("URL", "MODEL", "KEY")))
+        names = ("URL", "MODEL", "KEY", "TIMEOUT")
+        url, model, key, timeout = (os.environ.get(f"WEBCLUSTER_NAMING_{name}") or None for name in names)
+        return cls(url, model, key, float(timeout or cls.timeout))
 
 
 def ask(

@@ -13,7 +13,7 @@ from webcluster.parameters import Parameters
 
 _TITLES, _TITLE_LENGTH = 6, 120
 _SIBLINGS = 20
-_LONGEST_LABEL, _LONGEST_SUMMARY = 60, 300
+_LONGEST_LABEL, _LONGEST_SUMMARY = 60, 240
 # Markup and addresses: what a page that took over the model would want shown.
 _NOT_PLAIN = re.compile(r"[<>{}`]|\]\(|://|\bwww\.|\w@\w+\.\w|^[=+@-]", re.IGNORECASE)
 
@@ -68,7 +68,9 @@ def messages(batch: Batch, documents: Sequence[Document], parameters: Parameters
 
 
 def answer_schema(batch: Batch) -> dict[str, Any]:
-    name = _object({"label": {"type": "string"}, "summary": {"type": "string"}})
+    # Without the limits a small model may never end a string.
+    lengths = {"label": _LONGEST_LABEL, "summary": _LONGEST_SUMMARY}
+    name = _object({key: {"type": "string", "maxLength": length} for key, length in lengths.items()})
     return _object({str(cluster.id): name for cluster in batch.clusters})
 
 
@@ -113,6 +115,5 @@ def _plain(given: object, longest: int) -> str | None:
     # Persian and Indic scripts spell with the two joiners.
     seen = (c for c in " ".join(given.split()) if unicodedata.category(c)[0] != "C" or c in "\u200c\u200d")
     text = "".join(seen).strip(' "*“”')
-    return (
-        text if len(text) <= longest and any(map(str.isalnum, text)) and not _NOT_PLAIN.search(text) else None
-    )
+    is_whole = len(given) < longest  # what reaches the schema's limit was cut off
+    return text if is_whole and any(map(str.isalnum, text)) and not _NOT_PLAIN.search(text) else None

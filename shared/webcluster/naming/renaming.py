@@ -15,8 +15,7 @@ from webcluster.naming.chat import TOO_SLOW, ChatError, Endpoint, ask
 from webcluster.naming.prompt import Batch, Name
 from webcluster.parameters import NO_NAMING_MODEL, Parameters
 
-DEADLINE_SECONDS = 60  # for all of a job's calls
-_CLUSTERS_A_CALL, _MOST_CALLS, _SIDE_BY_SIDE = 8, 32, 4
+_CLUSTERS_A_CALL, _MOST_CALLS, _SIDE_BY_SIDE = 5, 40, 4
 _TOKENS_A_CLUSTER, _TOKENS_TO_THINK = 150, 1000
 
 
@@ -71,7 +70,7 @@ def _ask_all(
     batches: Sequence[Batch], documents: Sequence[Document], parameters: Parameters, endpoint: Endpoint
 ) -> tuple[dict[int, Name], list[str]]:
     """The names by cluster id, and why calls failed."""
-    deadline = time.monotonic() + DEADLINE_SECONDS
+    deadline = time.monotonic() + endpoint.timeout
 
     def call(batch: Batch) -> dict[int, Name]:
         messages = prompt.messages(batch, documents, parameters)
@@ -82,7 +81,7 @@ def _ask_all(
 
     pool = ThreadPoolExecutor(_SIDE_BY_SIDE, "naming")
     calls = [pool.submit(call, batch) for batch in batches]
-    finished = wait(calls, DEADLINE_SECONDS).done
+    finished = wait(calls, endpoint.timeout).done
     pool.shutdown(wait=False, cancel_futures=True)
     names: dict[int, Name] = {}
     failures = []

@@ -10,7 +10,7 @@ from sqlalchemy import Connection
 
 from webcluster.engine.pipeline import cluster_documents
 from webcluster.engine.types import Document
-from webcluster.naming import DEADLINE_SECONDS, Endpoint, check_endpoint, name_clusters
+from webcluster.naming import Endpoint, check_endpoint, name_clusters
 from webcluster.store import jobs, results
 from webcluster.store.database import Record
 from webcluster_worker.steps.assign import assign
@@ -66,7 +66,7 @@ def _sort(work: Work, readable: Mapping[int, Document]) -> Outcome:
             cluster_documents(documents, work.options, work.encoder, split=split), list(readable)
         )
     if work.options.naming == "model":
-        work.lease.progress(next_within=DEADLINE_SECONDS)
+        work.lease.progress(next_within=endpoint.timeout)
     found = outcome.clustering
     kept = {number for number, change in outcome.changes.items() if not change["new"]}
     named, notes = name_clusters(found.clusters, documents, work.options, endpoint, keep=kept)

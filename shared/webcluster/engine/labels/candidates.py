@@ -34,6 +34,7 @@ class Candidate:
     fitness: float  # from 0 to 1, by its wording
     is_vague: bool = False
     is_plain_noun: bool = False  # one word, and no name
+    is_subject: bool = False  # a general one, which the documents need not hold
 
     @property
     def score(self) -> float:

@@ -19,7 +19,7 @@ from webcluster.parameters import Parameters
 
 _FEWEST_SAMPLED, _MOST_SAMPLED, _JOB_SAMPLE = 12, 100, 10_000  # documents of a topic, and of all
 _NAMELESS = "Other topics"
-_MOST = 0.5  # of a cluster: a name that describes less is joined by others
+_MOST = 0.45  # of a cluster: a name that describes less is joined by others
 _GAIN = 0.15  # of a cluster: what each further name must add
 _RUNNER_UP = 0.25  # of the first name's score
 _LONGEST_LIST = 3
@@ -180,7 +180,7 @@ def _subtopics(sample: Sample, parts: list[tuple[Topic, Option]]) -> list[Option
         if covered < 0.75 and option.coverage.mean() >= 0.5 and _may_join(option, chosen, sample):
             chosen.append(option)
             covered += np.isin(sample.rows, topic.rows).mean()
-    return chosen if covered >= _MOST else []
+    return chosen if covered >= _SHARED else []
 
 
 def _complements(sample: Sample, options: list[Option]) -> list[Option]:
@@ -192,13 +192,14 @@ def _complements(sample: Sample, options: list[Option]) -> list[Option]:
             for place, option in enumerate(options)
             if option.candidate.score * option.fit >= _RUNNER_UP * chosen[0].candidate.score * chosen[0].fit
             and (gain := (option.coverage - covered).clip(0).mean()) >= _GAIN
+            and not option.candidate.is_vague
             and _may_join(option, chosen, sample)
         ]
         if not gains:
             break
         chosen.append(options[max(gains)[1]])
         covered = np.maximum(covered, chosen[-1].coverage)
-    return chosen
+    return chosen if covered.mean() >= _MOST else []
 
 
 def _may_join(option: Option, chosen: list[Option], sample: Sample) -> bool:

@@ -16,7 +16,7 @@ _BROAD = 0.7  # a cluster of which its best phrase covers less may take a headin
 _HEADING_SUPPORT = 0.06
 _FIT_POWER = 3
 _CONTRAST = 0.75  # how much of what a cluster shares with its parent is left out of its meaning
-_QUERY = 0.5  # likewise for a phrase and the query, which every result is about
+_QUERY = 0.7  # likewise for a phrase and the query, which every result is about
 _DESCRIBES = 0.55  # of the best name's similarity to the members that it fits well
 _BY_MEANING = 0.6  # what a member so described counts, if it lacks the words
 
@@ -29,7 +29,10 @@ class Option:
 
     @property
     def score(self) -> float:
-        return float(self.candidate.score * self.fit**_FIT_POWER)
+        # A general subject is abstract, so its name fits less; and it has been chosen by meaning already.
+        return float(
+            self.candidate.score * self.fit ** (_FIT_POWER / (2 if self.candidate.is_subject else 1))
+        )
 
 
 def rank_candidates(

@@ -57,7 +57,7 @@ def subject_candidates(sample: Sample, nearest: Flags) -> Iterator[tuple[Candida
     for subject in np.argsort(-supports, kind="stable")[:_SUBJECTS_A_CLUSTER].tolist():
         if support := supports.item(subject):
             name = general_subjects()[subject][sample.language]
-            yield Candidate(name, frozenset(), support, 1), coverage[subject]
+            yield Candidate(name, frozenset(), support, 1, is_subject=True), coverage[subject]
 
 
 @cache

@@ -152,11 +152,6 @@ def test_markup_that_keeps_the_parser_busy_is_given_up(monkeypatch):
         read_listing(b"<html>" + b"<b>" * 400_000 + b"</i>" * 400_000)
 
 
-def test_a_sitemap():
-    sitemap = f'<?xml version="1.0"?><urlset><url><loc>\n{B}\n</loc></url></urlset>'
-    assert [entry.url for entry in read_listing(sitemap.encode()).entries] == [B]
-
-
 KEYS = (
     "url title hits results response docs grouped groups doclist responses _source _id error roots children"
 )

@@ -58,6 +58,23 @@ def test_links_behind_a_cells_text():
     ]
 
 
+def test_cells_keep_their_links_values_and_formats():
+    file = io.BytesIO()
+    with xlsxwriter.Workbook(file) as book:
+        sheet = book.add_worksheet()
+        sheet.write_row(0, 0, ["Page", "Code", "Share", "Price", "Seen"])
+        sheet.write_url(1, 0, A, string="Café")
+        cells = [(731, "000000"), (0.0825, "0%"), (1234.5, '#,##0.00 "%"'), (46082, "d mmm yyyy")]
+        for column, (value, format) in enumerate(cells, 1):
+            sheet.write(1, column, value, book.add_format({"num_format": format}))
+    (entry,) = read_listing(file.getvalue()).entries
+    texts = ["000731", "8.25%", "1234.5", "2026-03-01"]
+    assert entry.cells == [
+        {"text": "Café", "link": A},
+        *({"text": text, "value": v, "format": f} for text, (v, f) in zip(texts, cells, strict=True)),
+    ]
+
+
 def test_visible_sheets_with_the_same_headings_are_one_list():
     data = workbook(hidden=["Old"], May=[["url"], [A]], Old=[["url"], [A]], June=[["url"], [B]])
     assert [entry.url for entry in read_listing(data).entries] == [A, B]

@@ -1,8 +1,11 @@
 """Search engines' replies, in the shapes that their documentation gives."""
 
+import json
+
 import pytest
 
 from webcluster.inputs.entries import Entry, InputError
+from webcluster.inputs.files import read_listing
 from webcluster.search.replies import read_reply
 
 URL = "https://example.org/a"
@@ -112,3 +115,96 @@ def test_no_hits(reply):
 def test_a_refusal_names_the_field_and_the_cause(reply, fields, message):
     with pytest.raises(InputError, match=message):
         read_results(reply, fields)
+
+
+TEXT = HIT["content"]
+WEB_HIT = {"link": URL, "title": "Tides", "snippet": TEXT}
+PANEL = {"title": "Sea", "description": "Salt water", "link": "https://b.example/"}
+ALGOLIA = {"hits": [HIT | {"objectID": "p1"}], "nbPages": 1, "query": "sea"}
+TYPESENSE = {"found": 1, "request_params": {"q": "sea"}}
+VESPA_HIT = {"id": "id:a:b::1", "fields": HIT | {"content": "The moon pulls the <hi>sea</hi>."}}
+REPLIES = [
+    ("google", {"kind": "customsearch#search", "queries": {"request": [{"searchTerms": "sea"}]},
+                "promotions": [PANEL], "items": [WEB_HIT]}),
+    ("bing", {"_type": "SearchResponse", "queryContext": {"originalQuery": "sea"}, "news": {"value": [PANEL]},
+              "webPages": {"value": [{"name": "Tides", "url": URL, "snippet": TEXT}]}}),
+    ("brave", {"query": {"original": "sea"}, "videos": {"results": [PANEL]},
+               "web": {"results": [{"title": "Tides", "url": URL, "description": TEXT}]}}),
+    ("serpapi", {"search_metadata": {"status": "Success"}, "search_parameters": {"q": "sea"},
+                 "shopping_results": [PANEL], "organic_results": [WEB_HIT]}),
+    ("algolia", ALGOLIA),
+    ("algolia", {"results": [ALGOLIA, ALGOLIA | {"hits": []}]}),
+    ("typesense", TYPESENSE | {"hits": [{"document": HIT, "highlight": {"title": {"snippet": "x"}}}]}),
+    ("typesense", {"results": [TYPESENSE | {"grouped_hits": [{"hits": [{"document": HIT}]}]}]}),
+    ("vespa", {"root": {"fields": {"totalCount": 1}, "children": [{"children": [VESPA_HIT]}]}}),
+    ("meilisearch", {"query": "sea", "hits": [{"url": URL, "_formatted": HIT}]}),
+    ("solr", {"responseHeader": {"params": {"q": "{!edismax}+title:(sea^2) -lake year:[1 TO *]"}},
+              "response": {"docs": [{"sku": 7, "url": URL, "title": "Tides"}]},
+              "highlighting": {"8": {"content": ["No"]}, "7": {"content": [TEXT]}}}),
+]  # fmt: skip
+
+
+@pytest.mark.parametrize(("engine", "reply"), REPLIES)
+def test_each_engines_hits_and_query_whether_posted_or_saved(engine, reply):
+    for listing in (read_reply(reply), read_listing(json.dumps(reply).encode())):
+        assert [(entry.url, entry.title, entry.snippet) for entry in listing.entries] == [
+            (URL, "Tides", TEXT)
+        ]
+        assert (listing.format, listing.fetch, listing.notes) == (engine, "missing", [])
+        assert listing.query == (None if engine == "vespa" else "sea")
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        {"kind": "customsearch#search", "context": {"title": "My engine"}},
+        {"_type": "SearchResponse", "queryContext": {"originalQuery": "x"}},
+        {"search_metadata": {"status": "Success"}, "error": "No results for this query."},
+        {"root": {"fields": {"totalCount": 0}, "coverage": {"full": True}}},
+        {"responseHeader": {"params": {"q": "*:*"}}, "response": {"docs": []}},
+    ],
+)
+def test_engines_that_leave_the_list_out_when_nothing_matches(reply):
+    assert read_results(reply) == []
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        ELASTICSEARCH | {"timed_out": True},
+        ELASTICSEARCH | {"_shards": {"total": 3, "successful": 2, "skipped": 0, "failed": 0}},
+        ELASTICSEARCH | {"_clusters": {"total": 2, "successful": 1, "skipped": 1}},
+        {"responses": [{"hits": {"hits": []}, "timed_out": True}, ELASTICSEARCH]},
+        {"responseHeader": {"partialResults": "omitted"}, "response": SOLR_DOCS},
+        TYPESENSE | {"hits": [{"document": HIT}], "search_cutoff": True},
+        {"root": {"coverage": {"full": False}, "children": [VESPA_HIT]}},
+    ],
+)
+def test_a_partial_reply_gets_a_note(reply):
+    listing = read_reply(reply)
+    assert len(listing.entries) == 1
+    assert "reply is partial" in listing.notes[0]
+
+
+def test_shards_that_were_skipped_as_irrelevant_are_no_loss():
+    shards = {"total": 3, "successful": 3, "skipped": 2, "failed": 0}
+    assert read_reply(ELASTICSEARCH | {"_shards": shards}).notes == []
+
+
+@pytest.mark.parametrize("empty", ["", None, []])
+def test_a_mapped_field_may_be_empty_in_every_hit(empty):
+    assert read_results([HIT | {"teaser": empty}], {"text": "teaser"})[0].title == "Tides"
+
+
+@pytest.mark.parametrize(
+    ("stored", "path"),
+    [
+        ({"embedding": [1, 0.5]}, "embedding"),
+        ({"vector": {"type": "tensor(x[2])", "values": [1, 0.5]}}, "vector"),
+        ({"_vectors": {"default": {"embeddings": [[2, 0], [0, 1]], "regenerate": True}}}, "_vectors.default"),
+    ],
+)
+def test_a_stored_embedding_is_used_only_when_mapped(stored, path):
+    reply = {"hits": [HIT | stored]}
+    assert read_results(reply, {"vector": path})[0].vector == [1, 0.5]
+    assert read_results(reply)[0].vector is None

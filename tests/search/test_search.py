@@ -122,6 +122,26 @@ def test_credentials_come_from_the_file_alone(web, tmp_path, monkeypatch, kind, 
     assert (web.requests[0].headers["Authorization"], proxy.requests) == (header, [])
 
 
+@pytest.mark.parametrize(("configured", "found"), [({}, 1), ({"qf": "summary"}, 0), ({"df": "all"}, 0)])
+def test_solr_is_told_the_fields_unless_it_has_its_own(web, configured, found):
+    def route(request):
+        asked = sent(request)
+        matches = asked["q"] == "*:*" or asked.get("qf") == "title_t body"
+        documents = [{"id": "a", "title_t": "Tides", "body": "The sea", "year": 2020}] if matches else []
+        header = {"params": {"df": "_text_"} | configured}
+        answers({"responseHeader": header, "response": {"numFound": len(documents), "docs": documents}})(
+            request
+        )
+
+    assert len(search_backend(backend_on(web, "solr", route), "sea", 10).entries) == found
+
+
+def test_a_mapped_field_that_no_hit_has_gives_a_note(web):
+    listing = search_backend(backend_on(web, "solr", fields={"text": "teaser"}), "page", 2)
+    assert [entry.title for entry in listing.entries] == ["Page 0", "Page 1"]
+    assert listing.notes == ['No hit has "teaser", the backend\'s text.']
+
+
 def test_a_redirect_is_not_followed(web):
     backend = backend_on(web, "solr", reply(status=307, Location=web.url("/elsewhere")), api_key="k3y")
     with pytest.raises(SearchError, match="307: redirects are not followed"):

@@ -22,6 +22,7 @@ from webcluster.inputs.formats.json_feed import JSON_FEED_FIELDS, is_json_feed, 
 from webcluster.inputs.formats.text import numbered_lines
 from webcluster.inputs.job_requests import listed_in_request
 from webcluster.inputs.json_text import JsonError, load_json
+from webcluster.inputs.names import is_aside
 from webcluster.inputs.records import Record, absent_paths, entry_of, keys_on_offer, paths_read
 from webcluster.search.replies import is_reply, read_reply
 
@@ -76,7 +77,7 @@ def _read_value(value: Any, fields: Fields) -> Listing:
         return read_reply(value, fields)
     items, path = listed_in_request(value), ""
     if items is None:
-        path, items, fields = records_within(value, fields) or ("", value, fields)
+        path, items, fields = records_within(value, fields) or ("", _unless_envelope(value), fields)
     if is_reply(items):
         listing = read_reply(items, fields)
     else:
@@ -87,6 +88,15 @@ def _read_value(value: Any, fields: Fields) -> Listing:
     if isinstance(value, dict) and isinstance(query := value.get("query"), str):
         listing.query = query.strip() or None
     return listing
+
+
+def _unless_envelope(value: Any) -> Any:
+    """One object is one document, unless it has no text and its list of records is empty or of no use."""
+    if isinstance(value, dict) and not ((entry := entry_of(value)).snippet or entry.text):
+        lists = (child for key, child in value.items() if isinstance(child, list) and not is_aside(key))
+        if any(all(isinstance(item, dict) for item in items) for items in lists):
+            return []
+    return value
 
 
 def _read_items(items: Iterable[tuple[str, Any]], fields: Fields, format: str) -> Listing:

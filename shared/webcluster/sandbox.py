@@ -55,7 +55,7 @@ class Sandbox:
         self._socket, theirs = socket.socketpair()
         for end in (self._socket, theirs):
             end.setblocking(True)  # whatever default timeout a library has set
-        # The system's own timeouts: Python's add a poll to every call, and so a wait for the interpreter lock.
+        # The system's own timeouts: Python's add a poll, and a wait for the interpreter lock, to each call.
         for option, seconds in ((socket.SO_RCVTIMEO, _SLOW_SECONDS), (socket.SO_SNDTIMEO, _START_SECONDS)):
             timeval = struct.pack("ll", *divmod(int(seconds * 1e6), 10**6))
             self._socket.setsockopt(socket.SOL_SOCKET, option, timeval)

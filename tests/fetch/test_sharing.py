@@ -264,7 +264,7 @@ def test_a_crawl_delay_spaces_the_requests(reader_with, web):
         "AcmeBot",
         "acmebot/1.0 (compatible; otherbot; +https://acme.example/bot)",
         "Mozilla/5.0 (compatible; acmebot/1.0)",
-        "Mozilla/5.0 AppleWebKit/537.36 (KHTML, like Gecko; compatible; acmebot/1.0) Chrome/120 Safari/537.36",
+        "Mozilla/5.0 AppleWebKit/537.36 (KHTML, like Gecko; compatible; acmebot/1.0) Chrome/120",
         "Mozilla/5.0 (X11; Linux x86_64) Gecko/20100101 Firefox/130.0 acmebot/1.0",
     ],
 )

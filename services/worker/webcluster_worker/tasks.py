@@ -1,7 +1,7 @@
 """The life of a job, as three tasks. `celery_app.py` gives them to Celery; `attempts.py` runs one.
 
-    a small job:   start (search, read, cluster)
-    a large job:   start (search, split)  ->  read, once for each piece  ->  cluster
+    a small job:   start (search or discover, read, cluster)
+    a large job:   start (search or discover, split)  ->  read, once for each piece  ->  cluster
 
 A task's last transaction adds the next ones, and their messages are published after it commits. Whatever
 ends the job also schedules its webhook, which `webhooks.py` delivers.
@@ -36,6 +36,10 @@ def start_job(work: Work) -> None:
         from webcluster_worker.steps.search import search  # here, as it loads the HTTP stack
 
         search(work)
+    if work.job.site:
+        from webcluster_worker.steps.discover import discover  # likewise
+
+        discover(work)
     if work.job.total > LARGEST_QUICK_JOB:
         _queue_pieces(work)
         return

@@ -5,12 +5,13 @@ from typing import Any
 
 from sqlalchemy import ColumnElement, Connection, bindparam, func, select
 
-from webcluster.schemas import Job, JobPage, JobSummary, Site, Status
-from webcluster.store import deliveries, result_views, reuse
+from webcluster.schemas import Job, JobPage, JobSummary, Status
+from webcluster.store import crawls, deliveries, result_views, reuse
 from webcluster.store.database import Record
 from webcluster.store.jobs import EXPIRED, expiry_times, has_expired
 from webcluster.store.tables.jobs import jobs
 from webcluster.store.tables.results import results
+from webcluster.urls import without_credentials
 
 _SHOWN_OPTIONS = ("k", "granularity", "max_clusters", "min_cluster_size")
 _WITH_REPORT = (
@@ -28,6 +29,10 @@ def view(connection: Connection, owner: str, job_id: str) -> Job | None:
     if job.input:
         details["input"] = job.input | {"fetched": reuse.count_pages_read(connection, job_id)}
         details["notes"] = [*job.input.get("notes", ()), *details.get("notes", ())]
+    if job.site and (crawl := crawls.find(connection, job_id)):
+        details["notes"] = [*(crawl.notes or ()), *details.get("notes", ())]
+        if job.stage == "discovering":
+            details["progress"] = {"stage": job.stage, "done": job.done, "total": crawl.found}
     details |= {name: job.options[name] for name in _SHOWN_OPTIONS if name in job.options}
     if "webhook_url" in job.options:
         details["webhook"] = deliveries.view(connection, job_id)
@@ -68,7 +73,7 @@ def _summary(job: Record) -> dict[str, Any]:
         "revision": job.revision,
         "source": "site" if job.site else "search" if job.search else "list",
         "search": job.search,
-        "site": job.site and {name: job.site[name] for name in Site.model_fields},
+        "site": job.site and {"url": without_credentials(job.site["url"]), "limit": job.site["limit"]},
         "parent": job.parent_id,
         "gathered": job.gathered and job.gathered["labels"],
         "query": job.query,

@@ -13,7 +13,7 @@ from webcluster.store import documents, jobs, results
 from webcluster.store.database import Record
 from webcluster.store.tree import Tree
 from webcluster_worker.steps.context import JobFailure, Work
-from webcluster_worker.steps.read import as_document
+from webcluster_worker.steps.pages import as_document
 
 # The larger the job, the less of each document is loaded, so that a worker's memory stays bounded.
 _CHARACTERS_A_JOB = 100_000_000

@@ -1,24 +1,20 @@
 """Gets each document its text and its vector: from storage where it is fresh, from the web otherwise."""
 
 import time
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Sequence
 from functools import partial
-from typing import Any
 
 from sqlalchemy import Connection
 
-from webcluster.engine.features.embedding import EncodingAhead, uses_encoder
-from webcluster.engine.types import Document
-from webcluster.limits import MAX_TEXT_LENGTH
-from webcluster.store import counters, documents, jobs, reuse
+from webcluster.store import counters, crawls, documents, jobs, reuse
 from webcluster.store.database import Record, batches
-from webcluster.urls import with_scheme, without_credentials
-from webcluster_worker.fetch import Unread, WebPage
+from webcluster.urls import with_scheme
+from webcluster_worker.fetch import FetchOutcome, Unread
+from webcluster_worker.fetch.outcomes import SITEMAP
 from webcluster_worker.steps.context import Postponed, Work
+from webcluster_worker.steps.pages import SAVE_SECONDS, PageWriter, as_document, seconds_to_deadline
 
-# At most this much fetching is lost with a worker.
-_SAVE_SECONDS = 0.25
 _IDLE_SECONDS = 1
 _LONG_PAUSE_SECONDS = 5
 _ENCODED_TOGETHER = 200
@@ -26,14 +22,10 @@ _PAST_DEADLINE = Unread("deadline", "The job's deadline passed before the page a
 
 
 def read(work: Work) -> None:
-    """Reads the task's documents. Raises Postponed if it stops early, to give way or for a shutdown."""
+    """Reads the task's documents. Raises Postponed if it gives way, or if the job has become a crawl."""
     with work.timed("reading"):
         if not (reading := _Reading(work)).run():
             raise Postponed(reading.resume_in)
-
-
-def as_document(url: str | None, title: str, text: str) -> Document:
-    return Document(title, text, url and without_credentials(with_scheme(url)))
 
 
 class _Reading:
@@ -42,13 +34,11 @@ class _Reading:
         self._lease = work.lease
         self._is_piece = work.lease.task.piece is not None
         self._waiting_for: dict[bytes, list[int]] = defaultdict(list)  # positions, by page key
-        self._unsaved_pages: list[dict[str, Any]] = []
-        self._unsaved_outcomes: Counter[tuple[str, str]] = Counter()
+        self._pages = PageWriter(work)
+        self._sitemaps: list[str] = []
         self._unsaved_positions: list[int] = []
         self._saved_at = self._busy_at = time.monotonic()
         self.resume_in = 0.0
-        self._ahead = EncodingAhead(work.options, work.encoder)
-        self._encodes = uses_encoder(work.options) and not work.job.dimensions  # of the caller's own vectors
 
     def run(self) -> bool:
         unready = self._lease.read(
@@ -63,9 +53,11 @@ class _Reading:
             del self._waiting_for[key]
         at_hand = [document.position for document in unready if document.page_key not in self._waiting_for]
         # A small job's text is encoded when it is clustered, which saves a round of SQL.
-        if not (self._is_piece and self._encodes):
+        if not (self._is_piece and self._pages.encodes):
             self._unsaved_positions, at_hand = at_hand, []
         if self._waiting_for and not self._fetch({urls[key]: key for key in self._waiting_for}):
+            return False
+        if self._turns_into_site():
             return False
         if self._is_piece:
             self._save()
@@ -80,7 +72,7 @@ class _Reading:
         return held
 
     def _reuse_pages(self, keys: Sequence[bytes], connection: Connection, job: Record) -> set[bytes]:
-        if self._work.options.fresh:
+        if self._work.options.fresh or self._pages.updated_job:
             reuse.retire_pages(connection, keys)
             return set()
         reused = reuse.copy_fresh_pages(connection, job.id, keys, self._work.tools.settings.page_max_age)
@@ -89,16 +81,19 @@ class _Reading:
         return reused
 
     def _fetch(self, keys_by_url: dict[str, bytes]) -> bool:
-        with self._work.tools.reader.read(list(keys_by_url), owner=self._work.job.owner) as reading:
+        urls, owner = list(keys_by_url), self._work.job.owner
+        with self._work.tools.reader.read(
+            urls, owner=owner, validators=self._pages.validators(urls)
+        ) as reading:
             while not reading.finished and not self._work.tools.stopping.is_set():
                 self._lease.progress()
-                seconds_left = self._seconds_to_deadline()
+                seconds_left = seconds_to_deadline(self._work)
                 self._note(keys_by_url, reading.take(timeout=min(0.1, max(0, seconds_left))))
                 if seconds_left <= 0:
                     late = [url for url, key in keys_by_url.items() if key in self._waiting_for]
                     self._note(keys_by_url, [(url, _PAST_DEADLINE) for url in late])
                     break
-                if time.monotonic() - self._saved_at > _SAVE_SECONDS:
+                if time.monotonic() - self._saved_at > SAVE_SECONDS:
                     self._save()
                 if self._work.should_give_way() or self._must_wait(reading.blocked_for):
                     reading.start_no_more()
@@ -110,30 +105,29 @@ class _Reading:
         if blocked_for is None or not (self._is_piece or blocked_for > _LONG_PAUSE_SECONDS):
             self._busy_at = time.monotonic()
         elif time.monotonic() - self._busy_at > _IDLE_SECONDS:
-            self.resume_in = max(0, min(blocked_for, self._seconds_to_deadline()))
+            self.resume_in = max(0, min(blocked_for, seconds_to_deadline(self._work)))
             return True
         return False
 
-    def _note(self, keys_by_url: dict[str, bytes], outcomes: Sequence[tuple[str, WebPage | Unread]]) -> None:
-        now = time.time()
-        arrived = []
-        for url, outcome in outcomes:
-            row: dict[str, Any] = {"job_id": self._work.job.id, "key": keys_by_url[url], "fetched_at": now}
-            if isinstance(outcome, WebPage):
-                text = f"{outcome.description}\n{outcome.text}".strip()[:MAX_TEXT_LENGTH]
-                row |= {
-                    "title": outcome.title,
-                    "text": text,
-                    "reason": None,
-                    "fresh_until": now + outcome.fresh_for,
-                }
-                arrived.append(as_document(url, outcome.title, text))
-            else:
-                row |= {"title": "", "text": "", "reason": outcome.reason, "fresh_until": None}
-            self._unsaved_pages.append(row)
-            self._unsaved_outcomes["fetches", "read" if isinstance(outcome, WebPage) else outcome.kind] += 1
-            self._unsaved_positions += self._waiting_for.pop(row["key"])
-        self._encode_ahead(arrived)
+    def _note(self, keys_by_url: dict[str, bytes], outcomes: Sequence[tuple[str, FetchOutcome]]) -> None:
+        for url, _ in outcomes:
+            self._unsaved_positions += self._waiting_for.pop(keys_by_url[url])
+        self._sitemaps += [url for url, outcome in outcomes if outcome == SITEMAP]
+        self._pages.add(dict(outcomes))
+
+    def _turns_into_site(self) -> bool:
+        """A list of sitemaps and no readable page stands for the pages in them."""
+
+        def turn(connection: Connection, job: Record) -> bool:
+            has_pages = reuse.count_pages_read(connection, job.id) > 0
+            return not has_pages and crawls.turn_into_site(connection, job.id, self._sitemaps)
+
+        return (
+            bool(self._sitemaps)
+            and not self._is_piece
+            and not self._work.job.site
+            and self._lease.write(turn)
+        )
 
     def _encode_stored(self, positions: Sequence[int]) -> bool:
         job_id = self._work.job.id
@@ -141,29 +135,19 @@ class _Reading:
             if self._work.should_give_way():
                 return False
             rows = self._lease.read(partial(documents.content_of, job_id=job_id, positions=batch))
-            self._encode_ahead([as_document(row.url, row.title, row.text) for row in rows if row.readable])
+            self._pages.encode([as_document(row.url, row.title, row.text) for row in rows if row.readable])
             self._unsaved_positions += batch
             self._save()
         return True
 
-    def _encode_ahead(self, arrived: Sequence[Document]) -> None:
-        if self._encodes and arrived:
-            with self._work.computing():
-                self._ahead.add(arrived)
-
     def _save(self) -> None:
         def save(connection: Connection, job: Record) -> None:
-            reuse.save_pages(connection, self._unsaved_pages)
-            self._work.encoder.save(connection)
             done = job.done + documents.mark_ready(connection, job.id, self._unsaved_positions)
             jobs.change(connection, job.id, done=done, stage="reading" if done < job.total else "clustering")
-            counters.add(connection, self._unsaved_outcomes)
+            self._pages.save(connection)
 
         if self._unsaved_positions:
             self._lease.write(save)
-            self._unsaved_pages, self._unsaved_outcomes, self._unsaved_positions = [], Counter(), []
+            self._pages.saved()
+            self._unsaved_positions = []
             self._saved_at = time.monotonic()
-
-    def _seconds_to_deadline(self) -> float:
-        deadline = self._work.options.deadline
-        return float(self._work.job.started_at + deadline - time.time() if deadline else "inf")

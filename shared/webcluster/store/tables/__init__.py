@@ -4,7 +4,7 @@ Every row belongs to one job and cascades from it, but for texts and the search 
 shared by an owner's jobs, so delete a job only through `erasure`.
 """
 
-from webcluster.store.tables import documents, jobs, queue, results
+from webcluster.store.tables import crawls, documents, jobs, queue, results
 from webcluster.store.tables.base import metadata
 
-__all__ = ["documents", "jobs", "metadata", "queue", "results"]
+__all__ = ["crawls", "documents", "jobs", "metadata", "queue", "results"]

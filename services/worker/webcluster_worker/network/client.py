@@ -123,11 +123,11 @@ class _Connection(HTTPConnection):
         self.sock = dial(self._origin, self._client.settings, self._client.deadline)
         self.sock.settimeout(None)  # from here the deadline alone ends a wait
 
-    def request(self, *args: Any, **kwargs: Any) -> None:  # type: ignore[override]
+    def request(self, *args: Any, **kwargs: Any) -> None:
         if self.sock:
             self._client.deadline.watch(self.sock)
         super().request(*args, **kwargs)
 
 
 class _Pool(HTTPConnectionPool):
-    ConnectionCls = _Connection  # type: ignore[assignment]
+    ConnectionCls = _Connection

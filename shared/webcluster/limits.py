@@ -7,3 +7,4 @@ MAX_WAIT_SECONDS = 60
 # Text past these lengths is cut, not refused: a page has shown its subject long before.
 MAX_TITLE_LENGTH = 1_000
 MAX_TEXT_LENGTH = 20_000
+SNIPPET_LENGTH = 300  # how much of its text a result shows of a document

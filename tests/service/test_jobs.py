@@ -120,7 +120,7 @@ def test_a_file_is_a_body_and_its_columns_come_back_in_the_export(deployment, we
     assert groups(job) == THEIR_GROUPS
     exported = deployment.get(f"/jobs/{job['id']}/export?format=csv")
     rows = list(csv.reader(io.StringIO(exported.content.decode("utf-8-sig"))))
-    assert rows[0] == ["Note", "Link", "cluster", "label", "score", "reason"]
+    assert rows[0] == ["Note", "Link", "cluster", "label", "score", "reason", "subcluster", "path", "title"]
     assert rows[1][0] == "'=café 0"
     assert "line 10" in rows[9][5].lower()
 

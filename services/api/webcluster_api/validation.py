@@ -13,6 +13,7 @@ from spectree.plugins.flask_plugin import FlaskPlugin
 from werkzeug.routing import BaseConverter
 
 from webcluster import __version__
+from webcluster.export import MEDIA_TYPES
 from webcluster.schemas import JobRequest, Problem, UpdateRequest
 from webcluster_api.bodies import json_body, upload
 from webcluster_api.problems import PROBLEM_JSON, Refusal, invalid
@@ -107,7 +108,8 @@ def openapi_document() -> dict[str, Any]:
                     parameter["schema"] = {"type": "string", "pattern": f"^{JobId.regex}$"}
                 elif parameter["name"] in _JSON_PARAMETERS:
                     parameter["content"] = {"application/json": {"schema": parameter.pop("schema")}}
-    document["paths"]["/jobs/{job_id}/export"]["get"]["responses"]["200"]["content"] = {"text/csv": text}
+    for operation in document["paths"]["/jobs/{job_id}/export"].values():
+        operation["responses"]["200"]["content"] = dict.fromkeys(MEDIA_TYPES.values(), text)
     return document
 
 

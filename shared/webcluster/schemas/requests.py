@@ -11,6 +11,8 @@ from webcluster.urls import with_scheme
 
 FetchPolicy = Literal["missing", "always", "never"]
 DocumentField = Literal["id", "url", "title", "snippet", "text", "vector"]
+ExportFormat = Literal["csv", "xlsx", "html"]
+ClusterChoice = int | Literal["unclustered"]
 STORED = "stored"  # the backend that searches the owner's own documents
 
 _YEAR = 365 * 24 * 3600
@@ -185,3 +187,14 @@ class MergeRequest(EditRequest):
 
 class MoveRequest(EditRequest):
     documents: Numbers = Field(min_length=1, description="Positions in the request.")
+
+
+class ExportOptions(Input):
+    format: ExportFormat = "csv"
+    cluster: ClusterChoice | None = Field(
+        default=None, description="Only this cluster's documents: an id from any level, or `unclustered`."
+    )
+
+
+class ExportRequest(ExportOptions):
+    documents: Numbers | None = Field(default=None, description="Only the documents at these positions.")

@@ -7,7 +7,8 @@ from typing import Any
 
 from sqlalchemy import ColumnElement, Connection, bindparam, func, select
 
-from webcluster.export import ExportRow
+from webcluster.export.contents import Row
+from webcluster.limits import SNIPPET_LENGTH
 from webcluster.schemas import Document, RemovedDocument, RemovedPage, Vector, VectorPage
 from webcluster.store.database import Record, batches
 from webcluster.store.documents import CELLS, REASON, SHOWN_TITLE, TEXT
@@ -16,7 +17,7 @@ from webcluster.store.tables.results import assignments, removed_documents, resu
 from webcluster.store.tree import UNCLUSTERED, Tree
 from webcluster.urls import without_credentials
 
-_SNIPPET_LENGTH = 300
+_SNIPPET = func.substr(TEXT, 1, SNIPPET_LENGTH).label("snippet")
 
 
 def document_page(
@@ -25,7 +26,7 @@ def document_page(
     """`positions` are in rising order."""
     columns = (
         documents.c.parent_position,
-        func.substr(TEXT, 1, _SNIPPET_LENGTH).label("snippet"),
+        _SNIPPET,
         *assignments.c["duplicate_of", "memberships", "x", "y", "earlier_position"],
     )
     paths, columns_of = _paths(tree), _membership_columns(tree)
@@ -45,23 +46,22 @@ def document_page(
     return page
 
 
-def export_page(connection: Connection, job_id: str, tree: Tree, positions: Sequence[int]) -> list[ExportRow]:
-    paths = _paths(tree)
-    page = []
-    for row in _placed_documents(connection, job_id, positions, CELLS.label("cells")):
-        path = paths[row.cluster]
-        page.append(
-            ExportRow(
-                cells=row.cells,
-                title=row.title,
-                cluster=path[0] if path else None,
-                label=tree.nodes[path[0]].label if path else None,
-                score=row.score,
-                reason=row.reason,
-                **_identity(row),
-            )
+def export_rows(connection: Connection, job_id: str, positions: Sequence[int]) -> dict[int, Row]:
+    """`positions` are in rising order."""
+    columns = (_SNIPPET, CELLS.label("cells"), (documents.c.title == "").label("is_untitled"))
+    return {
+        row.position: Row(
+            row.position,
+            title=row.title,
+            is_title_fetched=bool(row.is_untitled and row.title),
+            snippet=row.snippet,
+            cells=row.cells,
+            score=row.score,
+            reason=row.reason,
+            **_identity(row),
         )
-    return page
+        for row in _placed_documents(connection, job_id, positions, *columns)
+    }
 
 
 def removed_rows(

@@ -1,14 +1,10 @@
 """The query strings and headers that the routes take."""
 
-from typing import Literal
-
 from pydantic import BaseModel, Field
 
 from webcluster.limits import MAX_WAIT_SECONDS
 from webcluster.parameters import Input, Phrase
-from webcluster.schemas import DocumentField, JobOptions, Status
-
-ClusterChoice = int | Literal["unclustered"]
+from webcluster.schemas import ClusterChoice, DocumentField, JobOptions, Status
 
 
 class Wait(Input):
@@ -56,7 +52,3 @@ class DocumentPaging(Paging):
     cluster: ClusterChoice | None = Field(
         default=None, description="Only this cluster's documents: an id from any level, or `unclustered`."
     )
-
-
-class Export(Input):
-    format: Literal["csv"] = "csv"

@@ -4,12 +4,12 @@ from collections.abc import Sequence
 
 from flask import Blueprint
 
-from webcluster.schemas import DocumentPage, RemovedPage, VectorPage
+from webcluster.schemas import ClusterChoice, DocumentPage, RemovedPage, VectorPage
 from webcluster.store import result_pages, results
 from webcluster.store.database import Record
 from webcluster.store.tree import UNCLUSTERED, Tree
 from webcluster_api.problems import Refusal
-from webcluster_api.routes.queries import ClusterChoice, DocumentPaging, Paging
+from webcluster_api.routes.queries import DocumentPaging, Paging
 from webcluster_api.submission import reading
 from webcluster_api.validation import route
 

@@ -1,14 +1,16 @@
 // Every call to the service. Paths are relative, so the page also works under a proxy's prefix.
 
+import { inPageWords } from "./fields.js";
 import { askForKey, storedKey } from "./key.js";
 
 const DOCUMENTS_A_REQUEST = 10_000;
+const JOBS_A_REQUEST = 1000;
 
-/** `status` is 0 when the service did not answer. */
+/** `status` is 0 when the service did not answer. `problem` is the body of its refusal. */
 export class ApiError extends Error {
-  constructor(status, message) {
+  constructor(status, message, problem = {}) {
     super(message);
-    this.status = status;
+    Object.assign(this, { status, problem });
   }
 }
 
@@ -35,30 +37,42 @@ async function request(path, options = {}) {
     throw new ApiError(401, "This service needs an API key.");
   }
   const isProblem = response.headers.get("Content-Type")?.includes("problem+json"); // a proxy's error is not
-  const detail = isProblem ? (await response.json()).detail : `The service answered ${response.status}.`;
-  throw new ApiError(response.status, detail);
+  if (!isProblem) throw new ApiError(response.status, `The service answered ${response.status}.`);
+  const problem = await response.json();
+  throw new ApiError(response.status, inPageWords(problem.detail), problem);
 }
 
 const json = async (path, options) => (await request(path, options)).json();
 
-const post = (path, fields, options) =>
-  json(path, { method: "POST", body: JSON.stringify(fields), type: "application/json", ...options });
+const withBody = (method, fields) => ({ method, body: JSON.stringify(fields), type: "application/json" });
 
-export const submit = (fields, signal) => post("jobs", fields, { signal });
+const post = (path, fields, signal) => json(path, { ...withBody("POST", fields), signal });
 
-/** Pasted text or a file, which the service reads as it reads any list. */
-export const submitList = (body, query, signal) =>
-  json("jobs", { method: "POST", body, query, type: "application/octet-stream", signal });
+const patch = (path, fields) => json(path, withBody("PATCH", fields));
 
-export const submitExample = async (signal) => submit(await json("static/example.json", { signal }), signal);
+/**
+ * Starts a job or, with `parent`, an update of that job. The source is either among the `fields` or is
+ * `list`: pasted text or a file's bytes, which the service reads as it reads any list.
+ */
+export function submit({ fields, list, parent }, signal) {
+  const path = parent ? `jobs/${parent}/update` : "jobs";
+  if (list === undefined) return post(path, fields, signal);
+  return json(path, { method: "POST", body: list, query: fields, type: "application/octet-stream", signal });
+}
 
-export const gather = (id, fields, signal) => post(`jobs/${id}/gather`, fields, { signal });
+export const example = (signal) => json("static/example.json", { signal });
 
-export const retry = (id, signal) => post(`jobs/${id}/retry`, {}, { signal });
+export const gather = (id, fields, signal) => post(`jobs/${id}/gather`, fields, signal);
+
+export const retry = (id, signal) => post(`jobs/${id}/retry`, {}, signal);
 
 export const cancel = (id) => post(`jobs/${id}/cancel`, {});
 
-export const erase = (id) => request(`jobs/${id}`, { method: "DELETE" });
+export const erase = (id, descendants) => request(`jobs/${id}`, { method: "DELETE", query: { descendants } });
+
+export const descendants = (id) => allPages(`jobs/${id}/descendants`, "jobs", JOBS_A_REQUEST);
+
+export const about = (signal) => json("me", { signal });
 
 export const backends = async (signal) => (await json("backends", { signal })).backends;
 
@@ -66,16 +80,35 @@ export const jobs = (offset, limit, signal) => json("jobs", { query: { offset, l
 
 export const job = (id, signal, wait = 0) => json(`jobs/${id}`, { query: { wait }, signal });
 
-export const csv = async (id) => (await request(`jobs/${id}/export`, { query: { format: "csv" } })).blob();
+/** `documents` are positions; without them the export holds the whole job. */
+export const exported = async (id, format, documents) =>
+  (await request(`jobs/${id}/export`, withBody("POST", { format, documents }))).blob();
 
-export const documents = (id, offset, limit, signal) =>
-  json(`jobs/${id}/documents`, { query: { offset, limit }, signal });
-
-export async function allDocuments(id, signal) {
+async function allPages(path, items, limit, signal) {
   let all = [];
   for (;;) {
-    const page = await documents(id, all.length, DOCUMENTS_A_REQUEST, signal);
-    all = all.concat(page.documents);
-    if (all.length >= page.total || !page.documents.length) return all;
+    const page = await json(path, { query: { offset: all.length, limit }, signal });
+    all = all.concat(page[items]);
+    if (all.length >= page.total || !page[items].length) return all;
   }
 }
+
+export const documents = (id, signal) => allPages(`jobs/${id}/documents`, "documents", DOCUMENTS_A_REQUEST, signal);
+
+export const removedDocuments = (id, signal) => allPages(`jobs/${id}/removed`, "documents", DOCUMENTS_A_REQUEST, signal);
+
+// Each edit names the revision that it was made on, and answers with the job as it then stands.
+
+export const nameJob = ({ id, revision }, name) => patch(`jobs/${id}`, { name, revision });
+
+export const labelCluster = ({ id, revision }, cluster, label) =>
+  patch(`jobs/${id}/clusters/${cluster}`, { label, revision });
+
+export const mergeClusters = ({ id, revision }, into, clusters) =>
+  post(`jobs/${id}/clusters/${into}/merge`, { clusters, revision });
+
+/** Without `to`, they become unclustered. */
+export const moveDocuments = ({ id, revision }, to, documents) =>
+  post(`jobs/${id}/${to === undefined ? "unclustered" : `clusters/${to}`}/documents`, { documents, revision });
+
+export const undo = ({ id, revision }) => post(`jobs/${id}/undo`, { revision });

@@ -32,6 +32,19 @@ export function icon(name) {
   return svg;
 }
 
+/** Sets an element's box, in pixels. */
+export function place(element, { x, y, width, height }) {
+  Object.assign(element.style, { left: `${x}px`, top: `${y}px`, width: `${width}px`, height: `${height}px` });
+  return element;
+}
+
+/** Calls `resized({width, height})` whenever the element is shown at a new size. */
+export function watchSize(element, resized, signal) {
+  const observer = new ResizeObserver(([{ contentRect }]) => contentRect.width && resized(contentRect));
+  observer.observe(element);
+  signal.addEventListener("abort", () => observer.disconnect());
+}
+
 /** Lets the arrow keys, Home and End move between the elements that match inside a container. */
 export function moveByArrows(container, selector) {
   container.addEventListener("keydown", (event) => {

@@ -7,6 +7,8 @@ export const count = (value, noun) => `${number(value)} ${noun}${value === 1 ? "
 export const moment = (time) =>
   new Date(time).toLocaleString(undefined, { dateStyle: "medium", timeStyle: "short" });
 
+export const day = (time) => new Date(time).toLocaleDateString(undefined, { dateStyle: "medium" });
+
 export function duration(from, to) {
   const seconds = (new Date(to) - new Date(from)) / 1000;
   return seconds < 100 ? `${Math.max(seconds, 0.1).toFixed(1)} s` : `${Math.round(seconds / 60)} min`;
@@ -14,9 +16,27 @@ export function duration(from, to) {
 
 export const languageName = (code) => new Intl.DisplayNames("en", { type: "language" }).of(code);
 
-export const jobName = (job) => job.query?.trim() || `List of ${count(job.progress.total, "document")}`;
+/** Quotes a user's or a page's text, and keeps its direction from reordering the words around it. */
+export const quoted = (text) => `“\u2068${text}\u2069”`;
 
-export const jobLink = (id, group) => `#/jobs/${id}${group ? `/${group}` : ""}`;
+export const joined = (...parts) => parts.flat().filter(Boolean).join(" · ");
+
+export function fileSize(bytes) {
+  const [unit, size] = bytes < 1e6 ? ["kB", 1e3] : ["MB", 1e6];
+  return `${number(Math.ceil(bytes / size))} ${unit}`;
+}
+
+export const shortAddress = (url) => url.replace(/^https?:\/\//, "").replace(/\/$/, "");
+
+export const documentName = (doc) => doc.title || doc.url || `Document ${(doc.index ?? doc.parent_index) + 1}`;
+
+/** What tells a job from others, where its owner has given it no name. */
+export const jobName = (job) =>
+  job.name ||
+  job.query?.trim() ||
+  (job.site && shortAddress(job.site.url)) ||
+  job.topics.join(", ") ||
+  `List of ${count(job.progress.total, "document")}`;
 
 /** The address as a URL if it may be a link, which only http and https may. No scheme means https. */
 export function webAddress(given) {

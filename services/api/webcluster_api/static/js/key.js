@@ -1,10 +1,11 @@
 // The API key: kept for this tab or, if its holder asks, on this device.
 
-import { h } from "./dom.js";
+import { fill, h, icon } from "./dom.js";
 import { ask, notice } from "./feedback.js";
+import { quoted } from "./format.js";
 
 const NAME = "webcluster.key";
-const forgetButton = document.getElementById("forget-key");
+const button = document.getElementById("key");
 let asking = null;
 
 export const storedKey = () => sessionStorage.getItem(NAME) ?? localStorage.getItem(NAME);
@@ -12,7 +13,7 @@ export const storedKey = () => sessionStorage.getItem(NAME) ?? localStorage.getI
 function forget() {
   sessionStorage.removeItem(NAME);
   localStorage.removeItem(NAME);
-  forgetButton.hidden = true;
+  button.hidden = true;
 }
 
 async function prompt() {
@@ -31,7 +32,6 @@ async function prompt() {
   );
   if (!answer) return false;
   (answer.has("remember") ? localStorage : sessionStorage).setItem(NAME, answer.get("key").trim());
-  forgetButton.hidden = false;
   return true;
 }
 
@@ -41,8 +41,16 @@ export function askForKey() {
   return asking;
 }
 
-forgetButton.hidden = storedKey() === null;
-forgetButton.addEventListener("click", () => {
-  forget();
-  location.reload(); // so that nothing which the key opened stays on the page
-});
+/** Shows whose key is in use, on a button that offers to forget it. */
+export function showOwner(owner) {
+  button.hidden = !owner;
+  fill(button, icon("key-shape"), h("span.unseen", {}, "Key of "), h("bdi", {}, owner));
+  button.onclick = async () => {
+    const kept = localStorage.getItem(NAME) ? "on this device" : "until this tab closes";
+    const text = h("p.muted", {}, `You see the jobs of ${quoted(owner)}. The key is kept ${kept}.`);
+    if (!(await ask("Your API key", text, h("button.button.primary", {}, "Forget key")))) return;
+    forget();
+    sessionStorage.clear(); // what its holder typed
+    location.reload(); // so that nothing which the key opened stays on the page
+  };
+}

@@ -1,93 +1,37 @@
-// Documents as rows, a page at a time.
+// A document as a row.
 
-import { fill, h, icon } from "../dom.js";
-import { webAddress } from "../format.js";
-import { pager } from "../pager.js";
-import { groupOf } from "./groups.js";
+import { h, icon } from "../dom.js";
+import { documentName, shortAddress, webAddress } from "../format.js";
 
-const PAGE_SIZE = 50;
-
-export const documentName = (doc) => doc.title || doc.url || `Document ${doc.index + 1}`;
-
-function fit(score) {
+function typicality(score) {
   const percent = `${Math.round(score * 100)}%`;
-  return h(
-    "span.fit",
-    { title: "How typical it is of its cluster", "--share": percent },
-    h("span.unseen", {}, "Typicality "),
-    percent,
-  );
+  return h("span.fit", { title: "How typical it is of its cluster" }, h("span.unseen", {}, "Typicality "), percent);
 }
 
-export function documentRow(doc, { onPoint, isLabelled } = {}) {
-  const group = groupOf(doc);
+/** `group` names its cluster in a tag, `tickBox` stands before it, and `isScored` shows its score. */
+export function documentRow(doc, { group, tickBox, isScored } = {}) {
   const url = webAddress(doc.url);
-  const title = url
-    ? h(
-        "a.title",
-        { href: url.href, target: "_blank", rel: "noopener noreferrer", dir: "auto" },
-        documentName(doc),
-      )
-    : h("span.title", { dir: "auto" }, documentName(doc));
-  const point = onPoint && (() => onPoint(doc));
-  const unpoint = onPoint && (() => onPoint(null));
+  const link = url && { href: url.href, target: "_blank", rel: "noopener noreferrer", draggable: "false" };
+  const copied = doc.duplicate_of ?? null;
   return h(
     "li.document",
-    {
-      "--colour": group?.colour,
-      onpointerenter: point,
-      onfocusin: point,
-      onpointerleave: unpoint,
-      onfocusout: unpoint,
-    },
-    h("div.document-head", {}, title, doc.cluster !== null && doc.score !== null && fit(doc.score)),
+    {},
+    h("label.tick", {}, tickBox),
     h(
-      "div.document-meta",
-      {},
-      isLabelled && h("bdi.tag.coloured", {}, group.label),
-      doc.duplicate_of !== null &&
-        h("span.tag", { title: `A copy of document ${doc.duplicate_of + 1}` }, "Duplicate"),
-      doc.title && doc.url && h("bdi.address", {}, doc.url.replace(/^https?:\/\//, "")),
-    ),
-    doc.snippet && h("p.snippet", { dir: "auto" }, doc.snippet),
-    doc.reason && h("p.reason", {}, icon("warning"), h("span", {}, doc.reason)),
-  );
-}
-
-/** Renders one page of `items` into `element`, and the others as the user turns to them. */
-export function paged(element, items, size, render, offset = 0) {
-  function turn(to) {
-    paged(element, items, size, render, to);
-    element.focus({ preventScroll: true });
-    element.parentElement.scrollIntoView();
-  }
-  fill(
-    element,
-    render(items.slice(offset, offset + size)),
-    pager({ offset, size, total: items.length }, turn),
-  );
-}
-
-export function documentList(onPoint) {
-  const element = h("div.documents", { tabindex: -1 });
-
-  /** Opens at the page that holds `target`, if there is one, and marks its row. */
-  function show(documents, { isLabelled, target } = {}) {
-    const at = Math.max(documents.indexOf(target), 0);
-    const render = (page) =>
+      "div.document-text",
+      { dir: "auto" }, // the title, which comes first, sets the direction of the whole row
+      h(url ? "a.title" : "span.title", link ?? {}, documentName(doc)),
       h(
-        "ol",
+        "div.document-meta",
         {},
-        page.map((doc) => documentRow(doc, { onPoint, isLabelled })),
-      );
-    paged(element, documents, PAGE_SIZE, render, at - (at % PAGE_SIZE));
-    if (!target) return;
-    const row = element.querySelectorAll(".document")[at % PAGE_SIZE];
-    row.classList.add("marked");
-    row.tabIndex = -1;
-    row.focus({ preventScroll: true });
-    row.scrollIntoView({ block: "nearest" });
-  }
-
-  return { element, show };
+        doc.is_new && h("span.badge.added", {}, "New"),
+        group && h("bdi.tag.coloured", { "--colour": group.colour }, group.label),
+        copied !== null && h("span.tag", { title: `A copy of document ${copied + 1}` }, "Duplicate"),
+        doc.title && doc.url && h("bdi.address", {}, shortAddress(doc.url)),
+      ),
+      doc.snippet && h("p.snippet", { dir: "auto" }, doc.snippet),
+      doc.reason && h("p.reason", { dir: "ltr" }, icon("warning"), h("span", {}, doc.reason)),
+    ),
+    isScored && doc.score !== null && typicality(doc.score),
+  );
 }

@@ -1,121 +1,91 @@
-// The documents as dots on a canvas, which costs the page one element however many there are.
+// The documents as dots on a canvas, which costs the page one element however many there are. Those in view
+// in the list are lit, and the rest are faint.
 
-import { fill, h } from "../dom.js";
-import { count } from "../format.js";
-import { documentName } from "./documents.js";
-import { groupOf, isCluster } from "./groups.js";
+import { fill, h, watchSize } from "../dom.js";
+import { iconButton } from "../feedback.js";
+import { count, documentName } from "../format.js";
+import { camera, steer } from "./camera.js";
+import { among } from "./filter.js";
+import { extentOf, mapLabels } from "./map-labels.js";
+import { branchOf, isCluster, levelOf } from "./tree.js";
 
-const MARGIN = 24;
 const REACH = 16; // how far from a dot the pointer may be, in pixels
-const CROWDED = 500;
-const MAX_LABELS = 16;
-const LABEL_LENGTH = 24;
-const LABEL_HEIGHT = 16;
+const FAINT = "rgb(140 147 160 / 22%)";
+const SPECK = 1.6; // a dot of a smaller radius is drawn as a square, which is much quicker
 
-const isPlaced = (doc) => doc.x !== null;
-const quantile = (values, share) => Float64Array.from(values).sort()[Math.floor(values.length * share)];
-const shorten = (text) =>
-  [...text].length > LABEL_LENGTH ? `${[...text].slice(0, LABEL_LENGTH - 1).join("")}…` : text;
+const isPlaced = (doc) => typeof doc.x === "number";
+const radiusFor = (dots, zoom) => Math.min(5.5, Math.max(1.2, (45 * zoom ** 0.75) / Math.sqrt(dots)));
 
-export function documentMap(groups, onChoose, signal) {
-  const documents = groups.flatMap((group) => group.documents).filter(isPlaced);
-  const radius = Math.min(5.5, Math.max(1.3, 45 / Math.sqrt(documents.length)));
-  // A label stands above its cluster, where it hides no dot; on a crowded map that place is a neighbour's.
-  const [share, lift] = documents.length > CROWDED ? [0.5, 0] : [0.1, LABEL_HEIGHT];
-  const anchors = groups.filter(isCluster).map((group) => {
-    const placed = group.documents.filter(isPlaced);
-    return {
-      group,
-      x: quantile(
-        placed.map((doc) => doc.x),
-        0.5,
-      ),
-      y: quantile(
-        placed.map((doc) => doc.y),
-        share,
-      ),
-    };
-  });
-  const description = `Map of ${count(documents.length, "document")}, coloured by cluster. The list of documents has the same ones.`;
-  const canvas = h("canvas", { role: "img", "aria-label": description });
+export function documentMap({ reveal }, signal) {
+  const eye = camera(draw);
+  const labels = mapLabels(eye);
+  const canvas = h("canvas", { role: "img", tabindex: 0 });
   const ring = h("div.ring", { hidden: true });
   const tip = h("div.tip", { hidden: true, "aria-hidden": "true" });
-  const element = h("div.map", {}, canvas, ring, tip);
+  const buttons = h(
+    "div.zoom",
+    {},
+    iconButton("plus", "Zoom in", () => eye.zoomBy(2)),
+    iconButton("minus", "Zoom out", () => eye.zoomBy(0.5)),
+    iconButton("fit", "Show the whole map", () => eye.fit(null)),
+  );
+  const element = h("div.map", {}, canvas, labels.element, ring, buttons, tip);
   const context = canvas.getContext("2d");
-  let width = 0;
-  let height = 0;
-  let lit = null; // the documents that stand out, or null for all
+  let size;
+  let view;
+  let placed = [];
+  let lit = [];
+  let litByColour = new Map();
+  let ringed = null;
 
-  const left = ({ x }) => MARGIN + x * (width - 2 * MARGIN);
-  const top = ({ y }) => MARGIN + y * (height - 2 * MARGIN);
-
-  function drawDots(dots, opacity) {
-    context.globalAlpha = opacity;
-    let colour;
+  function drawDots(dots, colour, radius) {
+    context.fillStyle = colour;
     for (const doc of dots) {
-      if (groupOf(doc).colour !== colour) context.fillStyle = colour = groupOf(doc).colour;
-      context.beginPath();
-      context.arc(left(doc), top(doc), radius, 0, 2 * Math.PI);
-      context.fill();
-    }
-    context.globalAlpha = 1;
-  }
-
-  /** The larger clusters come first, and a label that would cover another is left out. */
-  function drawLabels() {
-    const { color, backgroundColor, fontFamily } = getComputedStyle(element);
-    Object.assign(context, {
-      font: `600 12px ${fontFamily}`,
-      textAlign: "center",
-      textBaseline: "middle",
-      lineJoin: "round",
-      lineWidth: 4,
-      fillStyle: color,
-      strokeStyle: backgroundColor,
-    });
-    const litGroups = lit && new Set(lit.map(groupOf));
-    const drawn = [];
-    for (const anchor of anchors.filter(({ group }) => litGroups?.has(group) ?? true).slice(0, MAX_LABELS)) {
-      const text = shorten(anchor.group.label);
-      const half = context.measureText(text).width / 2 + 4;
-      const x = Math.min(Math.max(left(anchor), half), width - half);
-      const y = top(anchor) - lift;
-      if (
-        drawn.some(
-          (other) => Math.abs(other.x - x) < other.half + half && Math.abs(other.y - y) < LABEL_HEIGHT,
-        )
-      )
-        continue;
-      drawn.push({ x, y, half });
-      context.strokeText(text, x, y);
-      context.fillText(text, x, y);
+      const [x, y] = [eye.left(doc), eye.top(doc)];
+      if (x < -radius || y < -radius || x > size.width + radius || y > size.height + radius) continue;
+      if (radius < SPECK) {
+        context.fillRect(x - radius, y - radius, 2 * radius, 2 * radius);
+      } else {
+        context.beginPath();
+        context.arc(x, y, radius, 0, 2 * Math.PI);
+        context.fill();
+      }
     }
   }
 
   function draw() {
-    if (!width) return;
-    canvas.width = Math.round(width * devicePixelRatio);
-    canvas.height = Math.round(height * devicePixelRatio);
+    if (!size) return;
+    canvas.width = Math.round(size.width * devicePixelRatio);
+    canvas.height = Math.round(size.height * devicePixelRatio);
     context.scale(devicePixelRatio, devicePixelRatio);
-    drawDots(documents, lit ? 0.16 : 0.85);
-    if (lit) drawDots(lit, 1);
-    drawLabels();
+    const radius = radiusFor(placed.length, eye.zoom());
+    if (lit.length < placed.length) drawDots(placed, FAINT, radius);
+    // A filter's matches are sized by their own number, so that a few among thousands stand out.
+    const litRadius = view.matches ? radiusFor(view.matches.size, eye.zoom()) : radius;
+    context.globalAlpha = view.matches ? 1 : 0.85;
+    for (const [colour, dots] of litByColour) drawDots(dots, colour, litRadius);
+    labels.draw(size);
+    point(ringed);
   }
 
-  function nearest({ offsetX, offsetY }) {
+  function closest(dots, { offsetX, offsetY }) {
     let found = null;
     let least = REACH ** 2;
-    for (const doc of documents) {
-      const distance = (left(doc) - offsetX) ** 2 + (top(doc) - offsetY) ** 2;
+    for (const doc of dots) {
+      const distance = (eye.left(doc) - offsetX) ** 2 + (eye.top(doc) - offsetY) ** 2;
       if (distance < least) [found, least] = [doc, distance];
     }
     return found;
   }
 
+  /** A lit dot wins over a nearer faint one, and under a filter only matches count. */
+  const dotAt = (event) => closest(lit, event) ?? (view.matches ? null : closest(placed, event));
+
   /** Rings a document's dot, or none. */
   function point(doc) {
+    ringed = doc;
     ring.hidden = !doc || !isPlaced(doc);
-    if (!ring.hidden) Object.assign(ring.style, { left: `${left(doc)}px`, top: `${top(doc)}px` });
+    if (!ring.hidden) Object.assign(ring.style, { left: `${eye.left(doc)}px`, top: `${eye.top(doc)}px` });
   }
 
   function hover(doc) {
@@ -123,34 +93,40 @@ export function documentMap(groups, onChoose, signal) {
     tip.hidden = !doc;
     canvas.style.cursor = doc ? "pointer" : "";
     if (!doc) return;
-    tip.classList.toggle("high", doc.y > 0.5);
-    const group = groupOf(doc);
-    fill(
-      tip,
-      h("bdi", {}, documentName(doc)),
-      h("bdi.dotted.muted", { "--colour": group.colour }, group.label),
-    );
+    tip.classList.toggle("high", eye.top(doc) > size.height / 2);
+    const { colour, label } = view.tree.groupOf(doc);
+    fill(tip, h("bdi", {}, documentName(doc)), h("bdi.dotted.muted", { "--colour": colour }, label));
   }
 
-  canvas.addEventListener("pointermove", (event) => hover(nearest(event)));
+  canvas.addEventListener("pointermove", (event) => hover(event.buttons ? null : dotAt(event)));
   canvas.addEventListener("pointerleave", () => hover(null));
-  canvas.addEventListener("click", (event) => {
-    const doc = nearest(event);
-    if (doc) onChoose(doc);
+  steer(canvas, eye, (event) => {
+    const doc = dotAt(event);
+    if (doc) reveal(doc);
   });
-  matchMedia("(prefers-color-scheme: dark)").addEventListener("change", draw, { signal });
-  const resizing = new ResizeObserver(([{ contentRect }]) => {
-    ({ width, height } = contentRect);
-    point(null);
-    draw();
-  });
-  resizing.observe(element);
-  signal.addEventListener("abort", () => resizing.disconnect());
+  watchSize(
+    element,
+    (next) => {
+      size = eye.resize(next);
+      draw();
+    },
+    signal,
+  );
 
-  function highlight(shown) {
-    lit = shown?.filter(isPlaced) ?? null;
+  function render(next) {
+    const hasMoved = next.chosen.key !== view?.chosen.key;
+    view = next;
+    const { tree, chosen, shown, matches } = view;
+    const level = levelOf(chosen);
+    placed = tree.root.documents.filter(isPlaced);
+    lit = shown.filter(isPlaced);
+    litByColour = Map.groupBy(lit, (doc) => (branchOf(tree.groupOf(doc), level) ?? level).colour);
+    labels.show(level.children.filter(isCluster), (group) => among(group.documents, matches).filter(isPlaced));
+    canvas.ariaLabel = `Map of ${count(lit.length, "document")}, which the list has too. Plus, minus and the arrow keys move it.`;
+    // The map goes to the level that the treemap shows, but stays put under a dot that was just clicked.
+    if (hasMoved && !view.target) eye.fit(level.parent && extentOf(level.documents.filter(isPlaced)));
     draw();
   }
 
-  return { element, highlight, point };
+  return { element, render, point };
 }

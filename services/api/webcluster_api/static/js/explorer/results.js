@@ -1,95 +1,152 @@
-// The documents of the chosen cluster or, when none is chosen, the most typical few of each.
+// The documents of the chosen group or, at the root, the most typical few of each cluster.
 
-import { fill, h, icon } from "../dom.js";
-import { actionButton } from "../feedback.js";
+import { fill, h, icon, moveByArrows } from "../dom.js";
+import { actionButton, iconButton } from "../feedback.js";
 import { count, number } from "../format.js";
+import { paged } from "../pager.js";
+import { renameInPlace } from "../rename.js";
 import { empty } from "../views/states.js";
-import { documentList, documentRow, paged } from "./documents.js";
-import { wasRead } from "./groups.js";
+import { changeBadges } from "./cluster-tree.js";
+import { documentRow } from "./documents.js";
+import { documentMover } from "./moving.js";
+import { branchOf, isCluster, pathTo, wasRead } from "./tree.js";
 
+export const PAGE_SIZE = 50;
 const PREVIEWED = 2;
-const PREVIEWS_A_PAGE = 25;
+const PREVIEWS_A_PAGE = 20;
 
-export function resultPanel(groups, { choose, onFilter, onPoint, retry }) {
+export function resultPanel({ choose, change, point, editor, retry }) {
   const title = h("h2", { tabindex: -1 });
+  const focus = () => title.focus();
+  const mover = documentMover(editor, focus);
+  const path = h("nav.path", { "aria-label": "Clusters above this one" });
   const tally = h("span.muted");
-  const about = h("div.results-about");
+  const renameButton = iconButton("pencil", "Rename the cluster", rename);
   const input = h("input", {
     type: "search",
     placeholder: "Filter",
     "aria-label": "Filter documents",
-    oninput: () => onFilter(input.value),
+    dir: "auto",
+    oninput: () => change({ filter: input.value, page: 1 }),
   });
-  const list = documentList(onPoint);
+  const toggleNew = () => change({ onlyNew: !view.onlyNew, page: 1 });
+  const newButton = editor.job.change?.added > 0 && h("button.button", { type: "button", onclick: toggleNew }, "New only");
+  const list = h("div.documents", { tabindex: -1 });
   const element = h(
     "section.card.results",
     { "aria-label": "Documents" },
     h(
       "div.results-head",
       {},
-      h("div.results-title", {}, title, tally),
-      h("div.filter", {}, icon("search"), input),
-      about,
+      path,
+      h("div.results-title", {}, title, renameButton, tally),
+      h("div.filters", {}, newButton, h("div.filter", {}, icon("search"), input)),
     ),
-    list.element,
+    list,
+    mover.bar,
   );
-  const focus = () => title.focus();
+  let view = {};
+  title.addEventListener("dblclick", rename);
+  moveByArrows(list, ".tick input");
+  moveByArrows(list, "a.title");
 
-  function preview(group) {
-    const size = group.documents.length;
-    const open = () => {
+  function rename() {
+    const { chosen } = view;
+    if (!isCluster(chosen)) return;
+    const save = (label) => editor.rename(chosen, label);
+    renameInPlace(title, { label: "Name of the cluster", value: chosen.label, save });
+  }
+
+  function groupButton(classes, group, ...content) {
+    function onclick() {
       choose(group);
       focus();
-    };
-    const more = h(
-      "button.button.quiet",
-      { type: "button", onclick: open },
-      size > PREVIEWED ? `All ${number(size)}` : "Open",
-      h("span.unseen", {}, ` in ${group.label}`),
-      icon("arrow"),
-    );
-    return h(
-      "div.preview",
-      { "--colour": group.colour },
-      h("div.preview-head", {}, h("h3.dotted", {}, h("bdi", {}, group.label)), more),
-      h(
-        "ol",
-        {},
-        group.documents.slice(0, PREVIEWED).map((doc) => documentRow(doc, { onPoint })),
-      ),
-    );
-  }
-
-  function show(group, documents, filter, target) {
-    if (input.value !== filter) input.value = filter;
-    onPoint(null);
-    fill(
-      title,
-      h(group ? "bdi.dotted" : "span", { "--colour": group?.colour }, group?.label ?? "All documents"),
-    );
-    fill(tally, filter ? `${number(documents.length)} found` : count(documents.length, "document"));
-    fill(
-      about,
-      group?.keywords.map((keyword) => h("bdi.tag", {}, keyword)),
-      group && !wasRead(group) && actionButton("", retry, icon("again"), "Retry skipped"),
-    );
-    if (!documents.length) {
-      fill(
-        list.element,
-        empty("No document matches", "The filter looks at titles, addresses and opening words."),
-      );
-    } else if (group || filter.trim() || groups.length === 1) {
-      list.show(documents, { isLabelled: !group, target });
-    } else {
-      paged(list.element, groups, PREVIEWS_A_PAGE, (page) => page.map(preview));
     }
+    return h(`button${classes}`, { type: "button", "--colour": group.colour, onclick }, content);
   }
 
-  /** Scrolls only if the heading is out of sight, as on a phone or far down a long list. */
-  function bringIntoView() {
-    const { top, bottom } = title.getBoundingClientRect();
-    if (top < 0 || bottom > innerHeight) element.scrollIntoView();
+  /** A row is tagged with the group that holds it one level under `parent`. */
+  function row(doc, parent) {
+    const home = view.tree.groupOf(doc);
+    const tickBox = wasRead(home) && mover.tickBox(doc);
+    const element = documentRow(doc, { group: branchOf(home, parent), tickBox, isScored: isCluster(home) });
+    if (tickBox) mover.enable(element, doc);
+    for (const type of ["pointerenter", "focusin"]) element.addEventListener(type, () => point(doc));
+    for (const type of ["pointerleave", "focusout"]) element.addEventListener(type, () => point(null));
+    element.classList.toggle("marked", doc === view.target);
+    return element;
   }
 
-  return { element, show, focus, bringIntoView };
+  const rows = (documents, parent) => h("ol", {}, documents.map((doc) => row(doc, parent)));
+
+  function preview(group) {
+    const open = groupButton(
+      ".preview-head",
+      group,
+      h("bdi.dotted", {}, group.label),
+      changeBadges(group),
+      h("bdi.muted.keywords", {}, group.summary ?? group.keywords.join(", ")),
+      h("span.size", {}, number(group.documents.length)),
+      icon("chevron"),
+    );
+    return h("div.preview", {}, h("h3", {}, open), rows(group.documents.slice(0, PREVIEWED), group));
+  }
+
+  const about = ({ key, summary, keywords }) =>
+    h(
+      "div.results-about",
+      {},
+      summary && h("p", { dir: "auto" }, summary),
+      keywords.map((keyword) => h("bdi.tag", {}, keyword)),
+      key === "skipped" && actionButton("", retry, icon("again"), "Retry skipped"),
+    );
+
+  function turn(page) {
+    change({ page });
+    list.focus();
+  }
+
+  function content({ chosen, shown, matches, page }) {
+    if (!shown.length) {
+      const clear = h("button.button", { type: "button", onclick: clearFilter }, "Clear the filter");
+      return empty("No document here matches", "The filter looks at titles, addresses and opening words.", clear);
+    }
+    if (!chosen.parent && !matches && chosen.children.length > 1) {
+      return paged(chosen.children, PREVIEWS_A_PAGE, page, (groups) => groups.map(preview), turn);
+    }
+    return paged(shown, PAGE_SIZE, page, (documents) => rows(documents, chosen), turn);
+  }
+
+  function clearFilter() {
+    change({ filter: "", onlyNew: false });
+    input.focus();
+  }
+
+  function renderHead({ chosen, shown, matches, filter, onlyNew }) {
+    const above = pathTo(chosen).map(({ parent }) => groupButton("", parent, h("bdi", {}, parent.label)));
+    fill(path, above);
+    fill(title, h(chosen.parent ? "bdi.dotted" : "span", { "--colour": chosen.colour }, chosen.label));
+    const total = chosen.documents.length;
+    fill(tally, matches ? `${number(shown.length)} of ${number(total)}` : count(total, "document"), changeBadges(chosen));
+    renameButton.hidden = !isCluster(chosen);
+    if (input.value !== filter) input.value = filter;
+    if (newButton) newButton.ariaPressed = String(onlyNew);
+  }
+
+  function render(next) {
+    const isSameList = ["page", "filter", "onlyNew"].every((name) => next[name] === view[name]);
+    const scrolled = isSameList && next.chosen.key === view.chosen.key ? list.scrollTop : 0;
+    const hadFocus = list.contains(document.activeElement);
+    view = next;
+    point(null);
+    mover.render(view);
+    renderHead(view);
+    fill(list, about(view.chosen), content(view));
+    list.scrollTop = scrolled;
+    const marked = list.querySelector(".marked");
+    if (marked) marked.tabIndex = -1;
+    if (marked || hadFocus) (marked ?? list).focus();
+  }
+
+  return { element, render, focus };
 }

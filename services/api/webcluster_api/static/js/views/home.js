@@ -1,18 +1,19 @@
 // The first screen: a form for a new job, the example and the latest jobs.
 
+import { openJob } from "../address.js";
 import * as api from "../api.js";
 import { h, icon } from "../dom.js";
 import { actionButton } from "../feedback.js";
-import { jobLink } from "../format.js";
-import { jobList } from "./history.js";
 import { jobForm } from "./job-form.js";
+import { jobList } from "./job-list.js";
 import { heading } from "./states.js";
 
 const RECENT_JOBS = 5;
 
-export async function homeView({ show, signal }) {
-  const [backends, { jobs }] = await Promise.all([api.backends(signal), api.jobs(0, RECENT_JOBS, signal)]);
-  const tryExample = async () => (location.hash = jobLink((await api.submitExample(signal)).id));
+export async function homeView({ show, service, signal }) {
+  const recent = () => api.jobs(0, RECENT_JOBS, signal);
+  const [backends, { jobs }] = await Promise.all([api.backends(signal), recent()]);
+  const tryExample = async () => openJob(await api.submit({ fields: await api.example(signal) }, signal));
   show(
     null,
     h(
@@ -25,14 +26,14 @@ export async function homeView({ show, signal }) {
         h(
           "p",
           {},
-          "Give it links or a search. It reads the pages, groups them by subject and names each group.",
+          "Give it a site, links or a search. It reads the pages, groups them by subject and names each group.",
         ),
         actionButton(".soft", tryExample, "Try the example", icon("arrow")),
       ),
-      jobForm(backends, signal),
+      jobForm(service, backends, signal),
       jobs.length > 0 && [
         h("div.section-head", {}, h("h2", {}, "Recent jobs"), h("a", { href: "#/jobs" }, "All jobs")),
-        jobList(jobs),
+        jobList(jobs, recent, signal).element,
       ],
     ),
   );

@@ -1,12 +1,21 @@
 // The form that starts a job.
 
-import { fill, h, icon } from "../dom.js";
+import { openJob } from "../address.js";
+import { fill, h } from "../dom.js";
 import { notice, whileBusy } from "../feedback.js";
-import { jobLink } from "../format.js";
-import { field, pasted, searched, select, uploaded } from "./sources.js";
+import { field, select, sizeFields, valuesIn } from "../fields.js";
+import { keptUpload, restoreDraft, saveDraft } from "./draft.js";
+import { sourceTabs } from "./source-tabs.js";
+import { crawled, pasted, searched, uploaded } from "./sources.js";
 
-// An empty value leaves the choice to the service.
-const moreOptions = () =>
+const textInput = (name) => h("input", { name, maxlength: 1000, autocomplete: "off", dir: "auto" });
+
+const languageField = (name, placeholder) =>
+  field(h("input", { name, maxlength: 2, placeholder, autocapitalize: "off" }), { hint: "such as de" });
+
+const menu = (name, choices) => field(select({ name }, choices));
+
+const moreOptions = (service) =>
   h(
     "details",
     {},
@@ -14,105 +23,78 @@ const moreOptions = () =>
     h(
       "div.field-row",
       {},
-      field(
-        "Number of clusters",
-        h("input", { name: "k", type: "number", min: 1, max: 1000, placeholder: "Automatic" }),
-      ),
-      field(
-        "Language",
-        h("input", { name: "language", maxlength: 2, placeholder: "Detected" }),
-        "such as de",
-      ),
-      field(
-        "Fetch pages",
-        select({ name: "fetch" }, [
-          ["", "When they come without text"],
-          ["always", "Always"],
-          ["never", "Never"],
+      field(textInput("name"), { hint: "for the list of jobs" }),
+      field(textInput("query"), { hint: "the search that found these pages" }),
+      sizeFields(),
+      languageField("language", "Detected"),
+      menu("fetch", [
+        ["", "Automatic"],
+        ["always", "Always"],
+        ["never", "Never"],
+      ]),
+      menu("features", [
+        ["", "Automatic"],
+        ["semantic", "Meaning and words"],
+        ["lexical", "Words alone"],
+      ]),
+      service.naming && [
+        menu("naming", [
+          ["", "With the pages' own phrases"],
+          ["model", "With a language model, and summarise"],
         ]),
-      ),
-      field(
-        "Compare by",
-        select({ name: "features" }, [
-          ["", "Automatic"],
-          ["semantic", "Meaning and words"],
-          ["lexical", "Words alone"],
-        ]),
-      ),
+        languageField("label_language", "That of the pages"),
+      ],
     ),
   );
 
-/** Calls `take` with files that are dropped anywhere on the page. */
-function acceptDrops(form, take, signal) {
-  const hasFiles = (event) => event.dataTransfer.types.includes("Files");
-  addEventListener("dragover", (event) => form.classList.toggle("dropping", hasFiles(event)), { signal });
-  addEventListener("dragleave", () => form.classList.remove("dropping"), { signal });
-  const ondrop = (event) => {
-    form.classList.remove("dropping");
-    if (event.dataTransfer.files.length) take(event.dataTransfer.files);
-  };
-  addEventListener("drop", ondrop, { signal });
-}
-
-export function jobForm(backends, signal) {
-  const upload = uploaded();
-  const sources = [pasted(), upload, searched(backends)];
-  const radios = sources.map((source) =>
-    h("input.unseen", { type: "radio", name: "source", onchange: () => choose(source) }),
-  );
-  const sourceFields = h("div");
-  const query = h("input", { name: "query", maxlength: 1000, autocomplete: "off" });
-  const queryField = h("div");
-  const options = moreOptions();
+export function jobForm(service, backends, signal) {
+  const upload = uploaded(service, keptUpload);
+  const sources = sourceTabs([pasted(service, { takesSite: true }), crawled(), upload, searched(backends)], signal);
+  const options = moreOptions(service);
   const problem = h("div", { role: "alert" });
   const button = h("button.button.primary.large", {}, "Find topics");
-  const complain = (error) => fill(problem, notice("error", error.message));
-  let chosen;
 
-  function choose(source) {
-    chosen = source;
-    radios[sources.indexOf(source)].checked = true;
-    query.required = Boolean(source.needsQuery);
-    const hint = source.needsQuery ? null : "optional: the search that found these pages";
-    fill(queryField, field("Query", query, hint));
-    fill(sourceFields, source.fields);
-    fill(problem);
+  function offer(name, isOffered) {
+    const control = form.elements[name];
+    if (control) control.parentElement.hidden = control.disabled = !isOffered;
   }
 
-  async function start() {
+  function refresh() {
+    sources.showChosen();
+    offer("query", !sources.chosen().hasQuery);
+    offer("label_language", form.elements.naming?.value === "model");
+    saveDraft(form);
+  }
+
+  function clear() {
+    const source = form.elements.source.value;
+    form.reset();
+    form.elements.source.value = source;
+    upload.take(null);
     fill(problem);
-    const given = [...new FormData(form)].filter(([name, value]) => name !== "source" && value.trim());
-    location.hash = jobLink((await chosen.submit(Object.fromEntries(given), signal)).id);
+    refresh();
   }
 
   function onsubmit(event) {
     event.preventDefault();
-    whileBusy(button, start, complain);
+    fill(problem);
+    const start = async () => openJob(await sources.submit(valuesIn(options)));
+    whileBusy(button, start, (error) => fill(problem, notice("error", error.message)));
   }
 
-  const tabs = sources.map((source, at) => h("label", {}, radios[at], icon(source.symbol), source.title));
   const form = h(
     "form.card.job-form",
-    { "aria-label": "New job", onsubmit },
-    h("div.tabs", { role: "radiogroup", "aria-label": "Source of documents" }, tabs),
-    sourceFields,
-    queryField,
+    { "aria-label": "New job", onsubmit, oninput: refresh },
+    sources.element,
     options,
     problem,
-    button,
+    h("div.actions", {}, button, h("button.button.large", { type: "button", onclick: clear }, "Clear")),
   );
+  sources.element.addEventListener("change", () => fill(problem));
   // The browser can point at a wrong value only if it is in sight. The event does not bubble.
   options.addEventListener("invalid", () => (options.open = true), { capture: true });
-  choose(sources[0]);
-  acceptDrops(
-    form,
-    (files) => {
-      choose(upload);
-      if (files.length > 1) return complain(new Error("Drop one file at a time."));
-      upload.take(files);
-      button.focus();
-    },
-    signal,
-  );
+  restoreDraft(form);
+  refresh();
+  options.open = Object.keys(valuesIn(options)).length > 0; // no option applies unseen
   return form;
 }

@@ -1,136 +1,99 @@
 // One job: its progress, then its clusters or why it has none.
 
+import { currentAddress, openJob } from "../address.js";
 import * as api from "../api.js";
-import { h, icon } from "../dom.js";
-import { documentList } from "../explorer/documents.js";
+import { fill, h, icon } from "../dom.js";
+import { documentRow } from "../explorer/documents.js";
+import { jobEditor } from "../explorer/editor.js";
 import { explorer } from "../explorer/explorer.js";
-import { actionButton, announce, ask, notice } from "../feedback.js";
-import { count, duration, jobLink, jobName, languageName, moment } from "../format.js";
+import { actionButton, announce, notice } from "../feedback.js";
+import { count, jobName } from "../format.js";
+import { paged } from "../pager.js";
+import { exportJob } from "./export.js";
+import { notes } from "./job-facts.js";
+import { headButton, jobHead } from "./job-head.js";
 import { POLL_SECONDS, follow, isUnfinished } from "./progress.js";
-import { empty, heading } from "./states.js";
-import { isRegrouping, parentOf, trail } from "./trail.js";
+import { empty } from "./states.js";
+import { isRegrouping, parentOf } from "./trail.js";
+import { updateJob } from "./update.js";
 
-function save(blob, name) {
-  const href = URL.createObjectURL(blob);
-  h("a", { href, download: name }).click();
-  URL.revokeObjectURL(href);
-}
-
-function exportButtons(job, documents) {
-  const name = `webcluster-${job.id}`;
-  const asJson = () =>
-    new Blob([JSON.stringify({ ...job, documents }, null, 2)], { type: "application/json" });
-  const label = (format) => [icon("download"), h("span.unseen", {}, "Export "), format];
-  return [
-    actionButton("", async () => save(await api.csv(job.id), `${name}.csv`), label("CSV")),
-    actionButton("", () => save(asJson(), `${name}.json`), label("JSON")),
-  ];
-}
-
-function deleteButton(job) {
-  async function erase() {
-    const warning = h(
-      "p.muted",
-      {},
-      "Its text and clusters are erased for good. Jobs gathered from it stay.",
-    );
-    if (!(await ask("Delete this job?", warning, h("button.button.danger", {}, "Delete")))) return;
-    await api.erase(job.id);
-    announce("Job deleted");
-    location.replace("#/jobs");
-  }
-  return actionButton("", erase, icon("bin"), "Delete");
-}
-
-function facts(job) {
-  const hasResult = job.status === "succeeded";
-  return [
-    job.query && job.progress.total > 0 && count(job.progress.total, "document"),
-    hasResult && count(job.clusters.length, "cluster"),
-    job.language && languageName(job.language),
-    job.features && `${job.features} features`,
-    job.algorithm !== "auto" && job.algorithm,
-    hasResult && `took ${duration(job.created_at, job.finished_at)}`,
-    job.expires_at && `kept until ${moment(job.expires_at)}`,
-  ];
-}
-
-const header = (job, signal, ...actions) =>
-  h(
-    "div.job-head",
-    {},
-    trail(job, signal),
-    h(
-      "div.job-title",
-      {},
-      heading(h("bdi", {}, jobName(job))),
-      h("p.muted", {}, facts(job).filter(Boolean).join(" · ")),
-    ),
-    h("div.actions", {}, actions),
-  );
+const REASONS_A_PAGE = 50;
 
 /** The follow-ups that can be started from a job. Each opens the job that it makes. */
-function followUps(job, signal) {
-  const open = async (started) => (location.hash = jobLink((await started).id));
-  return {
-    retry: () => open(api.retry(job.id, signal)),
-    gather: (fields) => open(api.gather(job.id, fields, signal)),
-    async regroup(fields) {
-      // Trying one number after another starts from the same job each time, so the trail stays short.
-      const parent = await parentOf(job, signal);
-      const source = isRegrouping(job, parent) ? parent : job;
-      const everything = { clusters: source.clusters.map(({ id }) => id), unclustered: true };
-      await open(api.gather(source.id, { ...everything, ...fields }, signal));
-    },
-  };
-}
+const followUps = (editor, signal) => ({
+  retry: async () => openJob(await api.retry(editor.job.id, signal)),
+  gather: async (fields) => openJob(await api.gather(editor.job.id, fields, signal)),
+  async regroup(fields) {
+    // Trying one number after another starts from the same job each time, so the trail stays short.
+    const { job } = editor;
+    const source = (isRegrouping(job) && (await parentOf(job, signal))) || job;
+    const everything = { clusters: source.clusters.map(({ id }) => id), unclustered: true };
+    openJob(await api.gather(source.id, { ...everything, ...fields }, signal));
+  },
+});
 
-function withoutResult(job, documents, { retry }) {
-  const again = actionButton("", retry, icon("again"), "Run again");
+function withoutResult(job, documents, retry) {
   const why =
     job.status === "failed"
       ? notice("error", h("strong", {}, "The job failed. "), job.error)
-      : notice(
-          "info",
-          h("strong", {}, "The job was cancelled. "),
-          "Pages that it had read are not fetched again.",
-        );
-  why.append(again);
+      : notice("info", h("strong", {}, "The job was cancelled. "), "Pages that it had read are not fetched again.");
+  why.append(actionButton("", retry, icon("again"), "Run again"));
   const unread = documents.filter((doc) => doc.reason);
   if (!unread.length) return why;
-  const list = documentList();
-  list.show(unread);
-  return [
-    why,
-    h("section.card.results", {}, h("div.results-head", {}, h("h2", {}, "Not read")), list.element),
-  ];
+  const list = h("div");
+  const rows = (part) => h("ol", {}, part.map((doc) => documentRow(doc)));
+  const turn = (page) => fill(list, paged(unread, REASONS_A_PAGE, page, rows, turn));
+  turn(1);
+  return [why, h("section.card.results", {}, h("div.results-head", {}, h("h2", {}, "Not read")), list)];
 }
 
-export async function jobView({ show, signal }, id, groupKey) {
+function undoButton(editor) {
+  const button = headButton("undo", "Undo", editor.undo);
+  function render({ last_edit: edit, revision }) {
+    button.hidden = !revision;
+    button.ariaDisabled = String(!edit); // not `disabled`, which would drop the keyboard's focus
+    button.title = edit ? `Undo: ${edit}` : "Nothing to undo";
+  }
+  editor.onChange(render);
+  render(editor.job);
+  return button;
+}
+
+export async function jobView({ show, service, signal }, id) {
   let job = await api.job(id, signal, POLL_SECONDS);
   if (isUnfinished(job)) {
     const { element, ended } = follow(job, signal);
-    show(jobName(job), h("div.narrow.stack", {}, header(job, signal), element));
+    show(jobName(job), h("div.narrow.stack", {}, jobHead(job, signal), element));
     job = await ended;
   }
-  const documents = await api.allDocuments(id, signal);
-  const actions = followUps(job, signal);
-  const notes = job.notes.map((note) => notice("info", note));
-  const narrow = (content) =>
-    h("div.narrow.stack", {}, header(job, signal, deleteButton(job)), notes, content);
+  const [documents, removed] = await Promise.all([
+    api.documents(id, signal),
+    job.change?.removed ? api.removedDocuments(id, signal) : [],
+  ]);
+  const editor = jobEditor(job, signal);
+  const actions = followUps(editor, signal);
+  const showNarrow = (content) =>
+    show(jobName(job), h("div.narrow.stack", {}, jobHead(job, signal, editor), notes(job), content));
 
   if (job.status !== "succeeded") {
-    show(jobName(job), narrow(withoutResult(job, documents, actions)));
-    announce(`The job ${job.status === "failed" ? "failed" : "was cancelled"}`);
-  } else if (!documents.length) {
-    const start = h("a.button.primary", { href: "#/" }, "New job");
-    show(
-      jobName(job),
-      narrow(h("div.card", {}, empty("The search found nothing", "Try fewer or other words.", start))),
-    );
-  } else {
-    const head = header(job, signal, exportButtons(job, documents), deleteButton(job));
-    show(jobName(job), h("div.stack", {}, head, notes, explorer(job, documents, groupKey, actions, signal)));
-    announce(`${count(job.clusters.length, "cluster")} found`);
+    showNarrow(withoutResult(job, documents, actions.retry));
+    return announce(`The job ${job.status === "failed" ? "failed" : "was cancelled"}`);
   }
+  if (!documents.length && !removed.length) {
+    const back = h("a.button.primary", { href: "#/" }, "Change the search");
+    return showNarrow(h("div.card", {}, empty("The search found nothing", "Try fewer or other words.", back)));
+  }
+  const panes = explorer(editor, documents, removed, actions, signal);
+  const head = jobHead(job, signal, editor, [
+    undoButton(editor),
+    headButton("again", "Update", () => updateJob(editor.job, service)),
+    headButton("download", "Export", () => exportJob(editor.job, panes.partInView())),
+  ]);
+  show(jobName(job), h("div.workspace", {}, head, notes(job), panes.element));
+  announce(`${count(job.clusters.length, "cluster")} found`);
+  return () => {
+    const isThisJob = currentAddress().path.split("/")[2] === id;
+    if (isThisJob) panes.showAddress();
+    return isThisJob;
+  };
 }

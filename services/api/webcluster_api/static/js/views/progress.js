@@ -10,13 +10,21 @@ const RECONNECT_MS = 2000;
 const STAGES = {
   queued: "Waiting for a worker",
   searching: "Searching",
+  discovering: "Finding and reading pages",
   reading: "Reading pages",
   clustering: "Finding topics",
 };
 
 export const isUnfinished = (job) => job.status === "queued" || job.status === "running";
 
-const sleep = (milliseconds) => new Promise((resolve) => setTimeout(resolve, milliseconds));
+export const sleep = (milliseconds) => new Promise((resolve) => setTimeout(resolve, milliseconds));
+
+/** How far the reading has come, if the job is at it. */
+export function tallyOf({ progress: { stage, done, total }, site }) {
+  if (!["discovering", "reading"].includes(stage) || !total) return null;
+  if (!site) return `${number(done)} of ${number(total)}`;
+  return `${number(total)} found${total >= site.limit ? " (the limit)" : ""} · ${number(done)} read`;
+}
 
 /** `element` shows the progress, and `ended` resolves to the finished job. */
 export function follow(job, signal) {
@@ -25,19 +33,19 @@ export function follow(job, signal) {
   const bar = h("progress", { "aria-label": "Progress" });
   const trouble = h("div", { role: "alert" });
 
-  function render({ progress }) {
+  function render() {
+    const { progress } = job;
     const name = STAGES[progress.stage];
     if (stage.textContent !== name) announce(name);
     fill(stage, name);
-    const isCounting = progress.stage === "reading" && progress.total > 0;
-    fill(tally, isCounting && `${number(progress.done)} of ${number(progress.total)}`);
-    if (isCounting) bar.value = progress.done / progress.total;
+    fill(tally, tallyOf(job));
+    if (tally.firstChild) bar.value = progress.done / progress.total;
     else bar.removeAttribute("value");
   }
 
   async function poll() {
     while (isUnfinished(job)) {
-      render(job);
+      render();
       const pause = sleep(POLL_SECONDS * 1000); // a busy service answers without waiting
       try {
         job = await api.job(job.id, signal, POLL_SECONDS);

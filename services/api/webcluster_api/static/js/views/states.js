@@ -2,9 +2,13 @@
 
 import { h, icon } from "../dom.js";
 
+export function setTitle(title) {
+  document.title = title ? `${title} · webcluster` : "webcluster";
+}
+
 export const heading = (...content) => h("h1", { tabindex: -1 }, content);
 
-export const loading = (text = "Loading…") => h("p.loading", { role: "status" }, text);
+export const loading = () => h("p.loading", { role: "status" }, "Loading…");
 
 export const empty = (title, text, action) =>
   h("div.empty", {}, h("p.empty-title", {}, title), h("p.muted", {}, text), action);
@@ -20,7 +24,7 @@ export const notFound = () =>
     h("a.button.primary", { href: "#/jobs" }, "See your jobs"),
   );
 
-export const tryAgain = (error, again) =>
+const tryAgain = (error, again) =>
   h(
     "button.button",
     { type: "button", onclick: () => again() },

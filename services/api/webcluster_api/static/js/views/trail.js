@@ -1,11 +1,12 @@
-// The way back from a gathered, regrouped or retried job to the one that it began with.
+// The way back from a gathered, regrouped, retried or updated job to the one that it began with.
 
+import { jobLink } from "../address.js";
 import * as api from "../api.js";
 import { h } from "../dom.js";
-import { count, jobLink, jobName } from "../format.js";
+import { count, day, jobName } from "../format.js";
 
-const SAMPLE = 1000; // documents that are read to learn which clusters a job gathered
 const LABELS_NAMED = 2;
+const STEPS_SHOWN = 3; // a job that is updated daily has hundreds
 
 /** The job's parent; null if it has none, or none any more. */
 export async function parentOf(job, signal) {
@@ -18,40 +19,33 @@ export async function parentOf(job, signal) {
 }
 
 /** Whether the job gathered all that its parent read, which is how the number of clusters is changed. */
-export const isRegrouping = (job, parent) =>
-  job.kind === "gather" &&
-  parent !== null &&
-  job.progress.total === parent.progress.total - parent.skipped.length;
+export const isRegrouping = (job) => job.gathered?.length === 0;
 
-async function stepName(job, parent, signal) {
-  if (!parent) return jobName(job);
+function stepName(job) {
+  if (job.kind === "cluster") return jobName(job);
+  if (job.kind === "update") return `Updated ${day(job.created_at)}`;
   if (job.kind !== "gather") return job.kind === "retry" ? "Retried" : "New documents";
-  if (isRegrouping(job, parent)) {
+  if (isRegrouping(job)) {
     return job.clusters.length ? `Regrouped into ${count(job.clusters.length, "cluster")}` : "Regrouped";
   }
-  const { documents } = await api.documents(job.id, 0, SAMPLE, signal);
-  const taken = new Set(documents.map((doc) => doc.parent_index));
-  const labels = parent.clusters
-    .filter((cluster) => cluster.documents.some((index) => taken.has(index)))
-    .map((cluster) => cluster.label);
-  const shown = labels.length > LABELS_NAMED ? [...labels.slice(0, LABELS_NAMED), "more"] : labels;
-  return shown.join(" + ") || "Gathered";
+  const labels = job.gathered ?? ["Gathered"];
+  return (labels.length > LABELS_NAMED ? [...labels.slice(0, LABELS_NAMED), "more"] : labels).join(" + ");
 }
 
-/** Fills itself from the job backwards, as its ancestors arrive. */
+/** Fills itself from the job backwards, as its ancestors arrive. A job with no parent needs none. */
 export function trail(job, signal) {
-  const first = h("li", {}, h("a", { href: "#/jobs" }, "Jobs"));
-  const steps = h("ol", {}, first);
+  if (job.kind === "cluster") return null;
+  const steps = h("ol", {}, h("li", { "aria-current": "page" }, h("bdi", {}, stepName(job))));
+  const prepend = (...content) => steps.prepend(h("li", {}, content));
 
-  async function climb(step) {
+  async function climb(step, stepsLeft) {
     const parent = await parentOf(step, signal);
-    const name = h("bdi", {}, await stepName(step, parent, signal));
-    const entry =
-      step === job ? h("span", { "aria-current": "page" }, name) : h("a", { href: jobLink(step.id) }, name);
-    first.after(h("li", {}, entry));
-    if (parent) await climb(parent);
+    if (!parent) return prepend(h("i", {}, "Deleted job"));
+    const name = stepsLeft || parent.kind === "cluster" ? stepName(parent) : "Earlier steps";
+    prepend(h("a", { href: jobLink(parent.id) }, h("bdi", {}, name)));
+    if (stepsLeft && parent.kind !== "cluster") await climb(parent, stepsLeft - 1);
   }
 
-  climb(job).catch(() => first.after(h("li", { title: "The earlier steps could not be loaded" }, "…")));
+  climb(job, STEPS_SHOWN - 1).catch(() => prepend("Earlier steps could not be loaded"));
   return h("nav.trail", { "aria-label": "Trail" }, steps);
 }

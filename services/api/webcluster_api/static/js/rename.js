@@ -1,0 +1,39 @@
+// Renaming in place.
+
+import { h } from "./dom.js";
+
+/**
+ * Puts a text field where `element` stands. Enter or leaving the field calls `save(text)` if the text has
+ * changed; Escape drops it. After a key, the focus returns to where it was.
+ */
+export function renameInPlace(element, { label, value, placeholder, save }) {
+  if (element.hidden) return;
+  const opener = document.activeElement;
+  const input = h("input.rename", { "aria-label": label, value, placeholder, maxlength: 1000, dir: "auto" });
+  const listening = new AbortController();
+
+  function finish(isKept) {
+    listening.abort();
+    input.remove();
+    element.hidden = false;
+    const text = input.value.trim();
+    if (isKept && text !== value) save(text);
+  }
+
+  function onKey(event) {
+    event.stopPropagation();
+    if (event.isComposing || !["Enter", "Escape"].includes(event.key)) return;
+    event.preventDefault();
+    finish(event.key === "Enter");
+    opener.focus();
+  }
+
+  const { signal } = listening;
+  input.addEventListener("keydown", onKey, { signal });
+  input.addEventListener("blur", () => finish(true), { signal });
+  for (const type of ["click", "dblclick"]) input.addEventListener(type, (event) => event.stopPropagation());
+  element.hidden = true;
+  element.after(input);
+  input.focus();
+  input.select();
+}

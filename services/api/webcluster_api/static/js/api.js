@@ -93,9 +93,11 @@ async function allPages(path, items, limit, signal) {
   }
 }
 
-export const documents = (id, signal) => allPages(`jobs/${id}/documents`, "documents", DOCUMENTS_A_REQUEST, signal);
+export const documents = (id, signal) =>
+  allPages(`jobs/${id}/documents`, "documents", DOCUMENTS_A_REQUEST, signal);
 
-export const removedDocuments = (id, signal) => allPages(`jobs/${id}/removed`, "documents", DOCUMENTS_A_REQUEST, signal);
+export const removedDocuments = (id, signal) =>
+  allPages(`jobs/${id}/removed`, "documents", DOCUMENTS_A_REQUEST, signal);
 
 // Each edit names the revision that it was made on, and answers with the job as it then stands.
 
@@ -109,6 +111,9 @@ export const mergeClusters = ({ id, revision }, into, clusters) =>
 
 /** Without `to`, they become unclustered. */
 export const moveDocuments = ({ id, revision }, to, documents) =>
-  post(`jobs/${id}/${to === undefined ? "unclustered" : `clusters/${to}`}/documents`, { documents, revision });
+  post(`jobs/${id}/${to === undefined ? "unclustered" : `clusters/${to}`}/documents`, {
+    documents,
+    revision,
+  });
 
 export const undo = ({ id, revision }) => post(`jobs/${id}/undo`, { revision });

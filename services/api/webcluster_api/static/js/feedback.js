@@ -15,7 +15,11 @@ export const clearToast = () => fill(toast);
 
 /** A button that shows only a symbol. */
 export const iconButton = (symbol, label, onclick) =>
-  h("button.button.quiet.symbol", { type: "button", "aria-label": label, title: label, onclick }, icon(symbol));
+  h(
+    "button.button.quiet.symbol",
+    { type: "button", "aria-label": label, title: label, onclick },
+    icon(symbol),
+  );
 
 function showToast(symbol, text, action) {
   clearTimeout(toastTimer);

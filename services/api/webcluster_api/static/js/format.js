@@ -28,7 +28,8 @@ export function fileSize(bytes) {
 
 export const shortAddress = (url) => url.replace(/^https?:\/\//, "").replace(/\/$/, "");
 
-export const documentName = (doc) => doc.title || doc.url || `Document ${(doc.index ?? doc.parent_index) + 1}`;
+export const documentName = (doc) =>
+  doc.title || doc.url || doc.snippet || `Document ${(doc.index ?? doc.parent_index) + 1}`;
 
 /** What tells a job from others, where its owner has given it no name. */
 export const jobName = (job) =>

@@ -24,5 +24,8 @@ export const validPage = (page, size, total) => Math.max(Math.min(page, Math.cei
 /** One page of `items` as `render` shows them, and the pager. */
 export function paged(items, size, wanted, render, turn) {
   const page = validPage(wanted, size, items.length);
-  return [render(items.slice((page - 1) * size, page * size)), pager({ page, size, total: items.length }, turn)];
+  return [
+    render(items.slice((page - 1) * size, page * size)),
+    pager({ page, size, total: items.length }, turn),
+  ];
 }

@@ -32,7 +32,11 @@ export function camera(moved) {
     function step() {
       const time = Math.min((performance.now() - start) / GLIDE_MS, 1);
       const between = (a, b) => a + (b - a) * (1 - (1 - time) ** 3);
-      at = { x: between(from.x, to.x), y: between(from.y, to.y), zoom: 1 / between(1 / from.zoom, 1 / to.zoom) };
+      at = {
+        x: between(from.x, to.x),
+        y: between(from.y, to.y),
+        zoom: 1 / between(1 / from.zoom, 1 / to.zoom),
+      };
       moved();
       if (time < 1) frame = requestAnimationFrame(step);
     }

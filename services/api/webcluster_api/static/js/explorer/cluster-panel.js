@@ -14,7 +14,11 @@ async function askWhichStays(clusters) {
     .toSorted((a, b) => b.size - a.size)
     .map(({ key, label, size }) => ({ value: key, label, hint: count(size, "document") }));
   const submit = h("button.button.primary", {}, "Merge");
-  const answer = await ask(`Merge ${count(clusters.length, "cluster")}`, radios("into", "Keep the name", choices), submit);
+  const answer = await ask(
+    `Merge ${count(clusters.length, "cluster")}`,
+    radios("into", "Keep the name", choices),
+    submit,
+  );
   return answer && clusters.find(({ key }) => key === answer.get("into"));
 }
 
@@ -57,7 +61,14 @@ export function clusterPanel({ choose, editor, gather, regroup }) {
   const gatherButton = actionButton(".primary", gatherTicked, "Gather");
   gatherButton.title = "Sort the ticked documents anew, in a job of their own";
   const mergeButton = h("button.button", { type: "button", onclick: mergeTicked }, "Merge");
-  const tickedBar = h("div.panel-foot", {}, tally, gatherButton, mergeButton, iconButton("close", "Untick all", untick));
+  const tickedBar = h(
+    "div.panel-foot",
+    {},
+    tally,
+    gatherButton,
+    mergeButton,
+    iconButton("close", "Untick all", untick),
+  );
   const regrouping = regroupBar(editor.job, regroup);
   const element = h(
     "section.card.cluster-panel",

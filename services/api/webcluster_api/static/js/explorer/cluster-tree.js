@@ -4,7 +4,7 @@ import { fill, h, icon } from "../dom.js";
 import { count, joined, number } from "../format.js";
 import { renameInPlace } from "../rename.js";
 import { makeDraggable, makeDropTarget } from "./dragging.js";
-import { among } from "./filter.js";
+import { among, childrenByMatches } from "./filter.js";
 import { isCluster, pathTo, wasRead } from "./tree.js";
 
 const SYMBOLS = { "": "list", skipped: "warning", gone: "minus" };
@@ -13,7 +13,8 @@ export function changeBadges({ change }) {
   if (change?.new) return [h("span.badge.added", {}, "New")];
   return [
     change?.added > 0 && h("span.badge.added", { title: `${change.added} new` }, `+${number(change.added)}`),
-    change?.removed > 0 && h("span.badge.removed", { title: `${change.removed} gone` }, `−${number(change.removed)}`),
+    change?.removed > 0 &&
+      h("span.badge.removed", { title: `${change.removed} gone` }, `−${number(change.removed)}`),
   ];
 }
 
@@ -30,7 +31,14 @@ export function clusterTree({ choose, editor, ticked, onTick }) {
   let focusKey = "";
 
   const isBranch = (group) => group.parent !== null && group.children.length > 0;
-  const shownFrom = (group) => [group, ...(open.has(group.key) || !group.parent ? group.children.flatMap(shownFrom) : [])];
+  const childrenOf = (group) => childrenByMatches(group, view.matches);
+
+  /** Brings the rows of some siblings up to date, and gives them with all that is open under them. */
+  const showSiblings = (groups) =>
+    groups.flatMap((group, at) => {
+      Object.assign(updatedRow(group), { ariaPosInSet: at + 1, ariaSetSize: groups.length });
+      return [group, ...(open.has(group.key) ? showSiblings(childrenOf(group)) : [])];
+    });
 
   function toggle(keys, { key }) {
     if (!keys.delete(key)) keys.add(key);
@@ -46,11 +54,14 @@ export function clusterTree({ choose, editor, ticked, onTick }) {
   function rename(group) {
     if (!isCluster(group)) return;
     const save = (label) => editor.rename(group, label);
-    renameInPlace(rows.get(group).querySelector("bdi"), { label: "Name of the cluster", value: group.label, save });
+    renameInPlace(rows.get(group).querySelector("bdi"), {
+      label: "Name of the cluster",
+      value: group.label,
+      save,
+    });
   }
 
   function makeRow(group) {
-    const siblings = group.parent?.parent ? group.parent.children : [view.tree.root, ...view.tree.root.children];
     const depth = Math.max(pathTo(group).length, 1);
     function onclick({ target }) {
       if (target.closest(".twisty") && isBranch(group)) toggle(open, group);
@@ -62,8 +73,6 @@ export function clusterTree({ choose, editor, ticked, onTick }) {
       {
         role: "treeitem",
         "aria-level": depth,
-        "aria-setsize": siblings.length,
-        "aria-posinset": siblings.indexOf(group) + 1,
         "--colour": group.colour,
         "--depth": depth - 1,
         onclick,
@@ -72,11 +81,16 @@ export function clusterTree({ choose, editor, ticked, onTick }) {
       },
       h("span.twisty", {}, isBranch(group) && icon("chevron")),
       h("span.tick", {}, wasRead(group) ? h("span.box") : icon(SYMBOLS[group.key])),
-      h("bdi.cluster-label", { title: [group.label, group.keywords.join(", ")].join("\n").trim() }, group.label),
+      h(
+        "bdi.cluster-label",
+        { title: [group.label, group.keywords.join(", ")].join("\n").trim() },
+        group.label,
+      ),
       changeBadges(group),
       h("span.size"),
     );
-    if (isCluster(group)) makeDraggable(row, () => ({ cluster: group, caption: `Merge ${group.label} into…` }));
+    if (isCluster(group))
+      makeDraggable(row, () => ({ cluster: group, caption: `Merge ${group.label} into…` }));
     makeDropTarget(row, group, editor);
     return row;
   }
@@ -92,7 +106,11 @@ export function clusterTree({ choose, editor, ticked, onTick }) {
     const size = among(group.documents, view.matches).length;
     fill(row.querySelector(".size"), number(size));
     row.classList.toggle("unmatched", size === 0);
-    row.ariaLabel = joined(group.label, view.matches ? `${number(size)} found` : count(size, "document"), changeWords(group));
+    row.ariaLabel = joined(
+      group.label,
+      view.matches ? `${number(size)} found` : count(size, "document"),
+      changeWords(group),
+    );
     row.ariaCurrent = group === view.chosen ? "true" : null;
     row.ariaChecked = wasRead(group) ? String(ticked.has(group.key)) : null;
     row.ariaExpanded = isBranch(group) ? String(open.has(group.key)) : null;
@@ -101,10 +119,11 @@ export function clusterTree({ choose, editor, ticked, onTick }) {
 
   function draw() {
     const hadFocus = element.contains(document.activeElement);
-    visible = shownFrom(view.tree.root);
-    const wanted = visible.map(updatedRow);
+    visible = showSiblings([view.tree.root, ...childrenOf(view.tree.root)]);
+    const wanted = visible.map((group) => rows.get(group));
     setTabStop(visible.find(({ key }) => key === focusKey) ?? visible[0]);
-    if (wanted.length === element.children.length && wanted.every((row, at) => row === element.children[at])) return;
+    if (wanted.length === element.children.length && wanted.every((row, at) => row === element.children[at]))
+      return;
     fill(element, wanted);
     if (hadFocus) focus();
   }
@@ -122,7 +141,7 @@ export function clusterTree({ choose, editor, ticked, onTick }) {
     const action = {
       ArrowDown: () => goTo(visible[at + 1]),
       ArrowUp: () => goTo(visible[at - 1]),
-      ArrowRight: () => (isOpen ? goTo(group.children[0]) : isBranch(group) && toggle(open, group)),
+      ArrowRight: () => (isOpen ? goTo(visible[at + 1]) : isBranch(group) && toggle(open, group)),
       ArrowLeft: () => (isOpen ? toggle(open, group) : goTo(group.parent)),
       Home: () => goTo(visible[0]),
       End: () => goTo(visible.at(-1)),
@@ -138,7 +157,10 @@ export function clusterTree({ choose, editor, ticked, onTick }) {
   /** The list's own scrolling only: scrollIntoView would move the whole page too. */
   function scrollToChosen() {
     const { offsetTop, offsetHeight } = rows.get(view.chosen);
-    element.scrollTop = Math.min(offsetTop, Math.max(element.scrollTop, offsetTop + offsetHeight - element.clientHeight));
+    element.scrollTop = Math.min(
+      offsetTop,
+      Math.max(element.scrollTop, offsetTop + offsetHeight - element.clientHeight),
+    );
   }
 
   function render(next) {

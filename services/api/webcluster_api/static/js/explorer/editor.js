@@ -19,7 +19,8 @@ export function jobEditor(job, signal) {
 
   /** The text of a refusal. If someone else's edit is the cause, that is shown first. */
   async function explain(error, intent) {
-    const latest = [404, 409, 422].includes(error.status) && (await api.job(job.id, signal).catch(() => null));
+    const latest =
+      [404, 409, 422].includes(error.status) && (await api.job(job.id, signal).catch(() => null));
     if (!latest || latest.revision === job.revision) return `Could not ${intent}. ${error.message}`;
     adopt(latest);
     const theirs = job.last_edit ? ` (${job.last_edit})` : "";
@@ -35,7 +36,9 @@ export function jobEditor(job, signal) {
       showDone(change.done, !change.isUndo && toastButton("Undo", undo));
       return true;
     } catch (error) {
-      const again = !change.isUndo && toastButton(error.status === 409 ? "Do it anyway" : "Try again", () => edit(change));
+      const again =
+        !change.isUndo &&
+        toastButton(error.status === 409 ? "Do it anyway" : "Try again", () => edit(change));
       showError(new Error(await explain(error, change.intent)), again);
       return false;
     }
@@ -71,12 +74,20 @@ export function jobEditor(job, signal) {
     merge(others, into) {
       const what = `${others.length > 1 ? count(others.length, "cluster") : quoted(others[0].label)} into ${quoted(into.label)}`;
       const ids = others.map(({ id }) => id);
-      return edit({ intent: `merge ${what}`, done: `Merged ${what}`, send: (job) => api.mergeClusters(job, into.id, ids) });
+      return edit({
+        intent: `merge ${what}`,
+        done: `Merged ${what}`,
+        send: (job) => api.mergeClusters(job, into.id, ids),
+      });
     },
     move(documents, to) {
       const what = `${count(documents.length, "document")} to ${quoted(to.label)}`;
       const positions = documents.map(({ index }) => index);
-      return edit({ intent: `move ${what}`, done: `Moved ${what}`, send: (job) => api.moveDocuments(job, to.id, positions) });
+      return edit({
+        intent: `move ${what}`,
+        done: `Moved ${what}`,
+        send: (job) => api.moveDocuments(job, to.id, positions),
+      });
     },
   };
 }

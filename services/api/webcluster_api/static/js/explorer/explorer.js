@@ -7,7 +7,7 @@ import { h } from "../dom.js";
 import { announce } from "../feedback.js";
 import { count, joined, quoted } from "../format.js";
 import { clusterPanel } from "./cluster-panel.js";
-import { among, matchesOf } from "./filter.js";
+import { listed, matchesOf } from "./filter.js";
 import { picturePanel } from "./pictures.js";
 import { PAGE_SIZE, resultPanel } from "./results.js";
 import { buildTree, isWithin, pathTo } from "./tree.js";
@@ -23,7 +23,7 @@ export function explorer(editor, documents, removed, followUps, signal) {
   function render(target) {
     const chosen = tree.byKey.get(state.key) ?? tree.root;
     const matches = matchesOf(everything, state);
-    view = { ...state, tree, chosen, matches, shown: among(chosen.documents, matches), target };
+    view = { ...state, tree, chosen, matches, shown: listed(chosen, matches), target };
     for (const panel of [clusters, pictures, results]) panel.render(view);
   }
 
@@ -60,7 +60,7 @@ export function explorer(editor, documents, removed, followUps, signal) {
     const home = tree.groupOf(doc);
     const isListed = isWithin(home, view.chosen) && (view.chosen.parent || view.matches);
     const group = isListed ? view.chosen : pathTo(home)[0];
-    const page = Math.floor(among(group.documents, view.matches).indexOf(doc) / PAGE_SIZE) + 1;
+    const page = Math.floor(listed(group, view.matches).indexOf(doc) / PAGE_SIZE) + 1;
     showPane("documents");
     changeAloud({ key: group.key, page }, { target: doc, isStep: group !== view.chosen });
   }
@@ -94,7 +94,11 @@ export function explorer(editor, documents, removed, followUps, signal) {
   function partInView() {
     const { chosen, matches, shown, filter, onlyNew } = view;
     if ((!chosen.parent && !matches) || !shown.length || chosen.key === "gone") return null;
-    const what = [chosen.parent && quoted(chosen.label), onlyNew && "new", filter.trim() && `matching ${quoted(filter)}`];
+    const what = [
+      chosen.parent && quoted(chosen.label),
+      onlyNew && "new",
+      filter.trim() && `matching ${quoted(filter)}`,
+    ];
     return { description: `Those in view: ${joined(what)}`, documents: shown };
   }
 

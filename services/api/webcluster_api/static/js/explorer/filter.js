@@ -2,10 +2,17 @@
 
 // Accents, Hebrew points, Arabic vowel signs, hamza and tatweel, and invisible joiners. The marks of other
 // scripts, such as Hindi's vowels and Japanese voicing, make other words and stay.
-const OPTIONAL = /[\u0300-\u036f\u0591-\u05c7\u0610-\u061a\u0640\u064b-\u065f\u0670\p{Default_Ignorable_Code_Point}]/gu;
+const OPTIONAL =
+  /[\u0300-\u036f\u0591-\u05c7\u0610-\u061a\u0640\u064b-\u065f\u0670\p{Default_Ignorable_Code_Point}]/gu;
 // Letters that people type in place of others, and that Unicode does not take apart.
 const PLAIN = { ß: "ss", æ: "ae", œ: "oe", ø: "o", ł: "l", đ: "d", ı: "i", ς: "σ", "’": "'" };
-const PLAIN_ARABIC = { "\u0671": "\u0627", "\u0649": "\u064a", "\u06cc": "\u064a", "\u0629": "\u0647", "\u06a9": "\u0643" };
+const PLAIN_ARABIC = {
+  "\u0671": "\u0627",
+  "\u0649": "\u064a",
+  "\u06cc": "\u064a",
+  "\u0629": "\u0647",
+  "\u06a9": "\u0643",
+};
 const SUBSTITUTES = { ...PLAIN, ...PLAIN_ARABIC };
 const SUBSTITUTED = new RegExp(`[${Object.keys(SUBSTITUTES).join("")}]`, "g");
 
@@ -21,7 +28,8 @@ const fold = (text) =>
     .normalize("NFC");
 
 function foldedText(doc) {
-  if (!foldedTexts.has(doc)) foldedTexts.set(doc, fold([doc.title, doc.snippet, doc.url, doc.reason].join(" ")));
+  if (!foldedTexts.has(doc))
+    foldedTexts.set(doc, fold([doc.title, doc.snippet, doc.url, doc.reason].join(" ")));
   return foldedTexts.get(doc);
 }
 
@@ -37,4 +45,20 @@ export function matchesOf(documents, { filter, onlyNew }) {
   return new Set(documents.filter(passes));
 }
 
-export const among = (documents, matches) => (matches ? documents.filter((doc) => matches.has(doc)) : documents);
+/** A group's children, under a filter those with the most matches first. */
+export function childrenByMatches({ children }, matches) {
+  if (!matches) return children;
+  const found = new Map(children.map((child) => [child, among(child.documents, matches).length]));
+  return children.toSorted((a, b) => found.get(b) - found.get(a));
+}
+
+export const among = (documents, matches) =>
+  matches ? documents.filter((doc) => matches.has(doc)) : documents;
+
+/** A group's matching documents as they are listed: the root's by cluster, in the order of the tree. */
+export function listed(group, matches) {
+  const parts = group.parent
+    ? [group]
+    : childrenByMatches(group, matches).filter(({ key }) => key !== "gone");
+  return parts.flatMap(({ documents }) => among(documents, matches));
+}

@@ -6,7 +6,7 @@ const MAX_LABELS = 40;
 const HEIGHT = 18;
 const MAX_WIDTH = 150;
 const FONT = "600 12px system-ui, sans-serif";
-const FEW_DOTS = 40; // the name of a smaller group stands above it, where it hides none
+const COVERED_PIXELS = 70; // the name of a group that is less tall stands above it, or it would hide it
 const OPEN_PIXELS = 260; // a group that has been zoomed this wide is named by its subclusters
 
 const ruler = new OffscreenCanvas(1, 1).getContext("2d");
@@ -52,7 +52,8 @@ export function mapLabels(view) {
     for (const anchor of groups.flatMap(anchorsFrom).sort((a, b) => b.size - a.size)) {
       const { half, middle } = anchor;
       const centre = view.left(middle);
-      const y = anchor.size < FEW_DOTS ? view.top({ y: anchor.y[0] }) - HEIGHT * 0.8 : view.top(middle);
+      const [top, bottom] = anchor.y.map((y) => view.top({ y }));
+      const y = bottom - top < COVERED_PIXELS ? top - HEIGHT * 0.75 : view.top(middle);
       if (centre < 0 || centre > width || y < HEIGHT / 3 || y > height - HEIGHT / 3) continue;
       const x = Math.min(Math.max(centre, half), width - half);
       const covers = (other) => Math.abs(other.x - x) < other.half + half && Math.abs(other.y - y) < HEIGHT;

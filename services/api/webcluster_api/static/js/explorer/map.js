@@ -121,7 +121,9 @@ export function documentMap({ reveal }, signal) {
     placed = tree.root.documents.filter(isPlaced);
     lit = shown.filter(isPlaced);
     litByColour = Map.groupBy(lit, (doc) => (branchOf(tree.groupOf(doc), level) ?? level).colour);
-    labels.show(level.children.filter(isCluster), (group) => among(group.documents, matches).filter(isPlaced));
+    labels.show(level.children.filter(isCluster), (group) =>
+      among(group.documents, matches).filter(isPlaced),
+    );
     canvas.ariaLabel = `Map of ${count(lit.length, "document")}, which the list has too. Plus, minus and the arrow keys move it.`;
     // The map goes to the level that the treemap shows, but stays put under a dot that was just clicked.
     if (hasMoved && !view.target) eye.fit(level.parent && extentOf(level.documents.filter(isPlaced)));

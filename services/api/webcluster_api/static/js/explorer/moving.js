@@ -13,7 +13,12 @@ const UNCLUSTERED = { key: "unclustered", label: "Unclustered" }; // a target ev
 async function askWhere(documents, tree) {
   const targets = tree.groups
     .filter((group) => wasRead(group) && group.key !== UNCLUSTERED.key)
-    .map((group) => [group, pathTo(group).map(({ label }) => `\u2068${label}\u2069`).join(" › ")])
+    .map((group) => [
+      group,
+      pathTo(group)
+        .map(({ label }) => `\u2068${label}\u2069`)
+        .join(" › "),
+    ])
     .concat([[UNCLUSTERED, UNCLUSTERED.label]]);
   const list = h("select.targets", { name: "to", size: 9, required: true, "aria-label": "Cluster" });
 
@@ -34,7 +39,13 @@ async function askWhere(documents, tree) {
   }
 
   const name = "Find a cluster";
-  const search = h("input", { placeholder: name, "aria-label": name, dir: "auto", oninput: narrow, onkeydown });
+  const search = h("input", {
+    placeholder: name,
+    "aria-label": name,
+    dir: "auto",
+    oninput: narrow,
+    onkeydown,
+  });
   narrow();
   const submit = h("button.button.primary", {}, "Move");
   const answer = await ask(`Move ${count(documents.length, "document")} to`, [search, list], submit);
@@ -85,7 +96,10 @@ export function documentMover(editor, afterwards) {
   function enable(row, doc) {
     makeDraggable(row, () => {
       const documents = takenWith(doc);
-      return { documents, caption: documents.length > 1 ? count(documents.length, "document") : documentName(doc) };
+      return {
+        documents,
+        caption: documents.length > 1 ? count(documents.length, "document") : documentName(doc),
+      };
     });
     row.addEventListener("keydown", (event) => {
       if (event.key.toLowerCase() !== "m" || event.altKey || event.ctrlKey || event.metaKey) return;
@@ -114,7 +128,11 @@ export function documentMover(editor, afterwards) {
     {},
     tally,
     all,
-    h("button.button.primary", { type: "button", title: "Key: M", onclick: () => move([...ticked]) }, "Move to…"),
+    h(
+      "button.button.primary",
+      { type: "button", title: "Key: M", onclick: () => move([...ticked]) },
+      "Move to…",
+    ),
     iconButton("close", "Untick all documents", untick),
   );
   return { bar, render, tickBox, enable };

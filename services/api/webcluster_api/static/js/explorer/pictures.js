@@ -8,7 +8,9 @@ import { treemap } from "./treemap.js";
 
 export function picturePanel(actions, signal) {
   const pictures = { Treemap: treemap(actions, signal), Map: documentMap(actions, signal) };
-  const tabs = Object.keys(pictures).map((name) => h("button.button", { type: "button", onclick: () => front(name) }, name));
+  const tabs = Object.keys(pictures).map((name) =>
+    h("button.button", { type: "button", onclick: () => front(name) }, name),
+  );
   const level = h("div.level");
   const widen = iconButton("widen", "Widen the pictures", () => {
     widen.ariaPressed = String(widen.ariaPressed !== "true");
@@ -18,7 +20,13 @@ export function picturePanel(actions, signal) {
   const element = h(
     "section.card.pictures",
     { "aria-label": "Pictures" },
-    h("div.panel-head", {}, level, h("div.segments", { role: "group", "aria-label": "Picture" }, tabs), widen),
+    h(
+      "div.panel-head",
+      {},
+      level,
+      h("div.segments", { role: "group", "aria-label": "Picture" }, tabs),
+      widen,
+    ),
     h("div.picture-stack", {}, pictures.Treemap.element, pictures.Map.element),
   );
 

@@ -7,7 +7,7 @@ import { paged } from "../pager.js";
 import { renameInPlace } from "../rename.js";
 import { empty } from "../views/states.js";
 import { changeBadges } from "./cluster-tree.js";
-import { documentRow } from "./documents.js";
+import { documentRow, isCopy } from "./documents.js";
 import { documentMover } from "./moving.js";
 import { branchOf, isCluster, pathTo, wasRead } from "./tree.js";
 
@@ -30,7 +30,8 @@ export function resultPanel({ choose, change, point, editor, retry }) {
     oninput: () => change({ filter: input.value, page: 1 }),
   });
   const toggleNew = () => change({ onlyNew: !view.onlyNew, page: 1 });
-  const newButton = editor.job.change?.added > 0 && h("button.button", { type: "button", onclick: toggleNew }, "New only");
+  const newButton =
+    editor.job.change?.added > 0 && h("button.button", { type: "button", onclick: toggleNew }, "New only");
   const list = h("div.documents", { tabindex: -1 });
   const element = h(
     "section.card.results",
@@ -65,7 +66,7 @@ export function resultPanel({ choose, change, point, editor, retry }) {
     return h(`button${classes}`, { type: "button", "--colour": group.colour, onclick }, content);
   }
 
-  /** A row is tagged with the group that holds it one level under `parent`. */
+  /** A row is tagged with the group that holds it one level under `parent`, if that is given. */
   function row(doc, parent) {
     const home = view.tree.groupOf(doc);
     const tickBox = wasRead(home) && mover.tickBox(doc);
@@ -77,7 +78,12 @@ export function resultPanel({ choose, change, point, editor, retry }) {
     return element;
   }
 
-  const rows = (documents, parent) => h("ol", {}, documents.map((doc) => row(doc, parent)));
+  const rows = (documents, parent) =>
+    h(
+      "ol",
+      {},
+      documents.map((doc) => row(doc, parent)),
+    );
 
   function preview(group) {
     const open = groupButton(
@@ -89,7 +95,8 @@ export function resultPanel({ choose, change, point, editor, retry }) {
       h("span.size", {}, number(group.documents.length)),
       icon("chevron"),
     );
-    return h("div.preview", {}, h("h3", {}, open), rows(group.documents.slice(0, PREVIEWED), group));
+    const typical = group.documents.filter((doc) => !isCopy(doc) || !isCluster(group)).slice(0, PREVIEWED);
+    return h("div.preview", {}, h("h3", {}, open), rows(typical));
   }
 
   const about = ({ key, summary, keywords }) =>
@@ -109,7 +116,11 @@ export function resultPanel({ choose, change, point, editor, retry }) {
   function content({ chosen, shown, matches, page }) {
     if (!shown.length) {
       const clear = h("button.button", { type: "button", onclick: clearFilter }, "Clear the filter");
-      return empty("No document here matches", "The filter looks at titles, addresses and opening words.", clear);
+      return empty(
+        "No document here matches",
+        "The filter looks at titles, addresses and opening words.",
+        clear,
+      );
     }
     if (!chosen.parent && !matches && chosen.children.length > 1) {
       return paged(chosen.children, PREVIEWS_A_PAGE, page, (groups) => groups.map(preview), turn);
@@ -127,7 +138,11 @@ export function resultPanel({ choose, change, point, editor, retry }) {
     fill(path, above);
     fill(title, h(chosen.parent ? "bdi.dotted" : "span", { "--colour": chosen.colour }, chosen.label));
     const total = chosen.documents.length;
-    fill(tally, matches ? `${number(shown.length)} of ${number(total)}` : count(total, "document"), changeBadges(chosen));
+    fill(
+      tally,
+      matches ? `${number(shown.length)} of ${number(total)}` : count(total, "document"),
+      changeBadges(chosen),
+    );
     renameButton.hidden = !isCluster(chosen);
     if (input.value !== filter) input.value = filter;
     if (newButton) newButton.ariaPressed = String(onlyNew);

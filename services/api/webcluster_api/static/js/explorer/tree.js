@@ -14,7 +14,8 @@ export const pathTo = (group) => (group.parent ? [...pathTo(group.parent), group
 /** A group and all below it, each before its children. */
 export const flatten = (group) => [group, ...group.children.flatMap(flatten)];
 
-export const isWithin = (group, ancestor) => group === ancestor || (!!group.parent && isWithin(group.parent, ancestor));
+export const isWithin = (group, ancestor) =>
+  group === ancestor || (!!group.parent && isWithin(group.parent, ancestor));
 
 /** Those of the groups that lie in none of the others. */
 export const outermost = (groups) =>
@@ -39,13 +40,20 @@ export function buildTree(job, documents, removed) {
     const own = { key: `${cluster.id}`, colour: cssColour(shade), documents: at(cluster.documents), parent };
     const group = { ...cluster, ...own };
     const ids = cluster.subclusters.map(({ id }) => id).sort((a, b) => a - b);
-    group.children = cluster.subclusters.map((sub) => clusterGroup(sub, group, subShade(shade, ids.indexOf(sub.id))));
+    group.children = cluster.subclusters.map((sub) =>
+      clusterGroup(sub, group, subShade(shade, ids.indexOf(sub.id))),
+    );
     return group;
   }
 
   const goneClusters = job.change?.gone_clusters.map(({ label }) => label) ?? [];
   const rest = [
-    { key: "unclustered", label: "Unclustered", summary: "Read, but like no others.", documents: at(job.unclustered) },
+    {
+      key: "unclustered",
+      label: "Unclustered",
+      summary: "Read, but like no others.",
+      documents: at(job.unclustered),
+    },
     { key: "skipped", label: "Skipped", summary: "No text could be had.", documents: at(job.skipped) },
     {
       key: "gone",
@@ -57,7 +65,9 @@ export function buildTree(job, documents, removed) {
   ];
   root.children = [
     ...job.clusters.map((cluster) => clusterGroup(cluster, root, topShade(cluster.id))),
-    ...rest.filter((group) => group.documents.length).map((group) => ({ ...root, ...group, parent: root, children: [] })),
+    ...rest
+      .filter((group) => group.documents.length)
+      .map((group) => ({ ...root, ...group, parent: root, children: [] })),
   ];
   root.documents = root.children.filter(({ key }) => key !== "gone").flatMap((group) => group.documents);
 

@@ -6,44 +6,45 @@ import { changeBadges } from "./cluster-tree.js";
 import { makeDropTarget } from "./dragging.js";
 import { among } from "./filter.js";
 import { squarify } from "./squarify.js";
-import { levelOf, wasRead } from "./tree.js";
+import { isCluster, levelOf, wasRead } from "./tree.js";
 
-const NAMEABLE_AREA = 3400; // square pixels in which a short name can be read
+const NAMEABLE_AREA = 3000; // square pixels in which a short name can be read
 const HEADER = 24; // the height of a tile's own name, above its subclusters
 const INSET = 4;
 const NESTING_SIZE = { width: 110, height: 84 };
 
+const isClusterPart = ({ group }) => group && isCluster(group);
 const sum = (parts) => parts.reduce((total, { size }) => total + size, 0);
 
-/** The group's children by size, with the documents that are in none of them as one more part. */
+/** The group's clusters by size, and last the documents that are in none of them. */
 function partsOf(group, matches) {
   const sizeOf = ({ documents }) => among(documents, matches).length;
   const parts = group.children.filter(wasRead).map((child) => ({ group: child, size: sizeOf(child) }));
   if (group.parent) parts.push({ size: sizeOf(group) - sum(parts) });
-  return parts.filter(({ size }) => size).sort((a, b) => b.size - a.size);
+  const rank = (part) => (isClusterPart(part) ? part.size : 0);
+  return parts.filter(({ size }) => size).sort((a, b) => rank(b) - rank(a));
 }
 
 /** Cuts the parts into runs that, each filling the area, leave every tile room for its name. */
 function screensOf(parts, area) {
   const screens = [];
-  let total = Infinity;
+  const isNameable = (run) => run.every(({ size }) => (size / sum(run)) * area >= NAMEABLE_AREA);
   for (const part of parts) {
-    if ((part.size / (total + part.size)) * area < NAMEABLE_AREA) {
-      screens.push([]);
-      total = 0;
-    }
-    screens.at(-1).push(part);
-    total += part.size;
+    if (screens.length && isNameable([...screens.at(-1), part])) screens.at(-1).push(part);
+    else screens.push([part]);
   }
   return screens;
 }
 
-const laidOut = (parts, { width, height }, makeTile) =>
-  squarify(
-    parts.map(({ size }) => size),
-    width,
-    height,
-  ).map((box, at) => place(makeTile(parts[at], box), box));
+/** Documents in no cluster take a strip at the bottom if they fill one: a large tile would squeeze its neighbours. */
+function laidOut(parts, { width, height }, makeTile) {
+  const last = parts.at(-1);
+  const share = last && !isClusterPart(last) ? last.size / sum(parts) : 0;
+  const strip = share * height >= HEADER ? share * height : 0;
+  const sizes = (strip ? parts.slice(0, -1) : parts).map(({ size }) => size);
+  const boxes = [...squarify(sizes, width, height - strip), { x: 0, y: height - strip, width, height: strip }];
+  return parts.map((part, at) => place(makeTile(part, boxes[at]), boxes[at]));
+}
 
 const caption = (label, size, badges) =>
   h("span.tile-text", {}, h("bdi", {}, label), h("span.tile-size", {}, number(size), badges));
@@ -66,7 +67,7 @@ export function treemap({ choose, editor }, signal) {
       event.stopPropagation();
       choose(group, { staysInPane: true });
     }
-    const attributes = { title: `${group.label}, ${count(size, "document")}`, "--colour": group.colour, onclick };
+    const attributes = { title: `${group.label}, ${count(size, "document")}`, onclick };
     return h("span.tile.subtile", attributes, caption(group.label, size));
   }
 
@@ -75,8 +76,14 @@ export function treemap({ choose, editor }, signal) {
     if (!group) return remainder(part);
     const name = `${group.label}, ${count(size, "document")}`;
     const isChosen = group === view.chosen;
-    const isNesting = group.children.length > 0 && box.width >= NESTING_SIZE.width && box.height >= NESTING_SIZE.height;
-    const inner = { x: INSET / 2, y: HEADER, width: box.width - 2 * INSET, height: box.height - HEADER - 1.5 * INSET };
+    const isNesting =
+      group.children.length > 0 && box.width >= NESTING_SIZE.width && box.height >= NESTING_SIZE.height;
+    const inner = {
+      x: INSET / 2,
+      y: HEADER,
+      width: box.width - 2 * INSET,
+      height: box.height - HEADER - 1.5 * INSET,
+    };
     const button = h(
       `button.tile${isNesting ? ".nesting" : ""}`,
       {
@@ -89,7 +96,8 @@ export function treemap({ choose, editor }, signal) {
         onclick: () => choose(isChosen ? group.parent : group, { staysInPane: true }),
       },
       caption(group.label, size, changeBadges(group)),
-      isNesting && place(h("span.subtiles", {}, laidOut(partsOf(group, view.matches), inner, subtile)), inner),
+      isNesting &&
+        place(h("span.subtiles", {}, laidOut(partsOf(group, view.matches), inner, subtile)), inner),
     );
     makeDropTarget(button, group, editor);
     return button;
@@ -109,11 +117,12 @@ export function treemap({ choose, editor }, signal) {
     const screens = screensOf(partsOf(levelOf(view.chosen), view.matches), room.width * room.height);
     const holding = screens.findIndex((parts) => parts.some(({ group }) => group === view.chosen));
     const at = Math.max(Math.min(screen ?? holding, screens.length - 1), 0);
-    const smaller = screens.slice(at + 1).flat();
+    const rest = screens.slice(at + 1).flat();
     fill(
       more,
-      at > 0 && turnButton(at - 1, icon("back"), "Larger"),
-      smaller.length > 0 && turnButton(at + 1, `${smaller.length} smaller, with ${count(sum(smaller), "document")}`, icon("chevron")),
+      at > 0 && turnButton(at - 1, icon("back"), "Back"),
+      rest.length > 0 &&
+        turnButton(at + 1, `${rest.length} more, with ${count(sum(rest), "document")}`, icon("chevron")),
     );
     fill(tiles, laidOut(screens[at] ?? [], tiles.getBoundingClientRect(), tile));
     const stop = tiles.querySelector("[aria-pressed=true]") ?? tiles.querySelector("button");

@@ -22,7 +22,11 @@ async function copiesOf(jobs) {
 }
 
 const copiesNote = (copies) => [
-  h("p", {}, `${count(copies.length, "other job")} built on this ${copies.length > 1 ? "keep copies" : "keeps a copy"}:`),
+  h(
+    "p",
+    {},
+    `${count(copies.length, "other job")} built on this ${copies.length > 1 ? "keep copies" : "keeps a copy"}:`,
+  ),
   h(
     "ul.copies",
     {},
@@ -45,7 +49,10 @@ export async function deleteJobs(jobs) {
   }
   const answer = await ask(
     `Delete ${jobs.length > 1 ? count(jobs.length, "job") : quoted(jobName(jobs[0]))}?`,
-    [h("p.muted", {}, "The text, clusters and edits are erased for good."), copies.length > 0 && copiesNote(copies)],
+    [
+      h("p.muted", {}, "The text, clusters and edits are erased for good."),
+      copies.length > 0 && copiesNote(copies),
+    ],
     h("button.button.danger", {}, "Delete"),
     erase,
   );

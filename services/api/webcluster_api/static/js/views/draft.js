@@ -10,7 +10,10 @@ const controls = (form) => [...form.querySelectorAll("[name]")];
 export function saveDraft(form) {
   const typed = controls(form).filter((control) => control.type !== "radio" || control.checked);
   try {
-    sessionStorage.setItem(NAME, JSON.stringify(Object.fromEntries(typed.map(({ name, value }) => [name, value]))));
+    sessionStorage.setItem(
+      NAME,
+      JSON.stringify(Object.fromEntries(typed.map(({ name, value }) => [name, value]))),
+    );
   } catch {
     sessionStorage.removeItem(NAME); // too long to store, and an older draft would mislead
   }
@@ -21,6 +24,7 @@ export function restoreDraft(form) {
   for (const control of controls(form).filter(({ name }) => name in draft)) {
     const value = draft[control.name];
     if (control.type === "radio") control.checked = control.value === value;
-    else if (!control.options || [...control.options].some((option) => option.value === value)) control.value = value;
+    else if (!control.options || [...control.options].some((option) => option.value === value))
+      control.value = value;
   }
 }

@@ -7,10 +7,10 @@ import { radios } from "../fields.js";
 import { count, jobName } from "../format.js";
 
 const FORMATS = [
-  { value: "html", label: "Report", hint: "one HTML file that opens offline and prints" },
-  { value: "xlsx", label: "Excel workbook", hint: "an outline, and a row for each document" },
-  { value: "csv", label: "CSV", hint: "a row for each document" },
-  { value: "json", label: "JSON", hint: "the job and its documents" },
+  { value: "html", label: "Report", hint: "One HTML file that opens offline and prints" },
+  { value: "xlsx", label: "Excel workbook", hint: "An outline, and a row for each document" },
+  { value: "csv", label: "CSV", hint: "A row for each document" },
+  { value: "json", label: "JSON", hint: "The job and its documents" },
 ];
 const FILE_NAME_LENGTH = 60;
 

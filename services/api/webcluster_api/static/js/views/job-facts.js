@@ -5,7 +5,14 @@ import { ask, notice } from "../feedback.js";
 import { count, duration, joined, languageName, moment, number, quoted } from "../format.js";
 
 const COMPARED_BY = { semantic: "Meaning and words", lexical: "Words alone" };
-const FIELDS = { url: "links", title: "titles", snippet: "notes", text: "text", id: "ids", vector: "vectors" };
+const FIELDS = {
+  url: "links",
+  title: "titles",
+  snippet: "notes",
+  text: "text",
+  id: "ids",
+  vector: "vectors",
+};
 const FORMATS = {
   text: "plain text",
   markdown: "Markdown",
@@ -40,7 +47,11 @@ function whatChanged({ added, removed, new_clusters, grown_clusters, gone_cluste
       .filter(([, size]) => size)
       .map(([word, size]) => `${number(size)} ${word}`)
       .join(", ");
-  const clusters = tally({ new: new_clusters.length, grown: grown_clusters.length, gone: gone_clusters.length });
+  const clusters = tally({
+    new: new_clusters.length,
+    grown: grown_clusters.length,
+    gone: gone_clusters.length,
+  });
   return joined(
     `Documents since the last version: ${tally({ new: added, gone: removed })}`,
     clusters && `Clusters: ${clusters}`,

@@ -49,7 +49,10 @@ const moreOptions = (service) =>
 
 export function jobForm(service, backends, signal) {
   const upload = uploaded(service, keptUpload);
-  const sources = sourceTabs([pasted(service, { takesSite: true }), crawled(), upload, searched(backends)], signal);
+  const sources = sourceTabs(
+    [pasted(service, { takesSite: true }), crawled(), upload, searched(backends)],
+    signal,
+  );
   const options = moreOptions(service);
   const problem = h("div", { role: "alert" });
   const button = h("button.button.primary.large", {}, "Find topics");

@@ -38,6 +38,13 @@ export function jobHead(job, signal, editor, actions) {
     {},
     h("div.job-name-line", {}, title, editor && iconButton("pencil", "Rename the job", rename)),
     h("div.job-context", {}, trail(job, signal), facts),
-    editor && h("div.actions", {}, actions, iconButton("info", "Details", () => showDetails(job)), erase),
+    editor &&
+      h(
+        "div.actions",
+        {},
+        actions,
+        iconButton("info", "Details", () => showDetails(job)),
+        erase,
+      ),
   );
 }

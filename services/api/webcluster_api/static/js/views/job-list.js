@@ -26,7 +26,9 @@ export function jobList(jobs, load, signal, onTick) {
   const boxes = jobs.map((job) =>
     h("input", { type: "checkbox", "aria-label": `Tick ${jobName(job)}`, onchange: onTick }),
   );
-  const rows = jobs.map((job, at) => h("li", {}, onTick && h("label.tick", {}, boxes[at]), links.get(job.id)));
+  const rows = jobs.map((job, at) =>
+    h("li", {}, onTick && h("label.tick", {}, boxes[at]), links.get(job.id)),
+  );
 
   async function keepFresh() {
     let latest = jobs;

@@ -36,12 +36,21 @@ function withoutResult(job, documents, retry) {
   const why =
     job.status === "failed"
       ? notice("error", h("strong", {}, "The job failed. "), job.error)
-      : notice("info", h("strong", {}, "The job was cancelled. "), "Pages that it had read are not fetched again.");
+      : notice(
+          "info",
+          h("strong", {}, "The job was cancelled. "),
+          "Pages that it had read are not fetched again.",
+        );
   why.append(actionButton("", retry, icon("again"), "Run again"));
   const unread = documents.filter((doc) => doc.reason);
   if (!unread.length) return why;
   const list = h("div");
-  const rows = (part) => h("ol", {}, part.map((doc) => documentRow(doc)));
+  const rows = (part) =>
+    h(
+      "ol",
+      {},
+      part.map((doc) => documentRow(doc)),
+    );
   const turn = (page) => fill(list, paged(unread, REASONS_A_PAGE, page, rows, turn));
   turn(1);
   return [why, h("section.card.results", {}, h("div.results-head", {}, h("h2", {}, "Not read")), list)];
@@ -81,7 +90,9 @@ export async function jobView({ show, service, signal }, id) {
   }
   if (!documents.length && !removed.length) {
     const back = h("a.button.primary", { href: "#/" }, "Change the search");
-    return showNarrow(h("div.card", {}, empty("The search found nothing", "Try fewer or other words.", back)));
+    return showNarrow(
+      h("div.card", {}, empty("The search found nothing", "Try fewer or other words.", back)),
+    );
   }
   const panes = explorer(editor, documents, removed, actions, signal);
   const head = jobHead(job, signal, editor, [

@@ -19,7 +19,9 @@ function columnQuestions() {
       menus.set(name, select({ required: true }, [["", "Choose…"], ...pairs]));
       fill(
         element,
-        [...menus].map(([name, menu]) => field(menu, { label: COLUMN_QUESTIONS[name] ?? `Column of ${name}` })),
+        [...menus].map(([name, menu]) =>
+          field(menu, { label: COLUMN_QUESTIONS[name] ?? `Column of ${name}` }),
+        ),
       );
       menus.get(name).focus();
     },
@@ -36,7 +38,9 @@ function columnQuestions() {
 
 function checkSize(name, bytes, { max_request_bytes: limit }) {
   if (bytes <= limit) return;
-  throw new Error(`${name} is larger than the ${fileSize(limit)} that this service takes. Split it in parts.`);
+  throw new Error(
+    `${name} is larger than the ${fileSize(limit)} that this service takes. Split it in parts.`,
+  );
 }
 
 /** With `takesSite`, an address by itself is a site to crawl: one page has no topics. */
@@ -138,7 +142,10 @@ export function uploaded(service, kept = {}) {
 export function searched(backends) {
   const backend = select(
     { name: "search.backend" },
-    backends.map(({ name, kind }) => [name, kind === "stored" ? "Your stored documents" : `${name} (${kind})`]),
+    backends.map(({ name, kind }) => [
+      name,
+      kind === "stored" ? "Your stored documents" : `${name} (${kind})`,
+    ]),
   );
   const query = h("input", { name: "words", required: true, maxlength: 1000, dir: "auto" });
   const size = numberInput("search.size", { max: 10_000, value: 100, required: true });

@@ -1,6 +1,7 @@
 """Chromium. Every test also fails on a script error, a policy violation or an outside request."""
 
 import json
+import random
 from importlib.resources import files
 from urllib.parse import urlsplit
 
@@ -18,10 +19,10 @@ OFFLINE = [
     "--disable-sync",
     "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
 ]
-expect.set_options(timeout=30_000)
+expect.set_options(timeout=5_000)
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture(scope="package")
 def browser():
     chromium = program("chromium")
     with sync_playwright() as playwright:
@@ -43,7 +44,7 @@ def visit(browser, service):
             if message.type == "error" and "Failed to load resource" not in message.text:
                 faults.append(message.text)
 
-        contexts.append(browser.new_context(**{"viewport": {"width": 1400, "height": 900}, **options}))
+        contexts.append(browser.new_context(**{"viewport": {"width": 1366, "height": 625}, **options}))
         page = contexts[-1].new_page()
         page.on("request", check_request)
         page.on("console", check_message)
@@ -67,3 +68,22 @@ def example():
 @pytest.fixture
 def job(service, example):
     return service.run(**example)
+
+
+@pytest.fixture(scope="session")
+def planted():
+    """Makes documents on `topics` subjects, each with three aspects, in made-up words."""
+
+    def documents(count, topics):
+        pick = random.Random(0)
+
+        def words():
+            return ["".join(pick.choices("bdfgklmnprt", k=7)) for _ in range(8)]
+
+        subjects = [(words(), [words() for _ in range(3)]) for _ in range(topics)]
+        for n in range(count):
+            shared, aspects = subjects[n % topics]
+            text = pick.sample(shared, 6) + pick.sample(aspects[n // topics % 3], 5)
+            yield {"title": f"Item {n}x", "snippet": " ".join(text)}
+
+    return lambda count, topics: list(documents(count, topics))

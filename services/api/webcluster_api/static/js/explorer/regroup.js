@@ -20,7 +20,11 @@ function askForNumbers(job, regroup) {
 export function regroupBar(job, regroup) {
   const presets = Object.entries(GRANULARITIES).map(([granularity, label]) => {
     const isInForce = !job.k && job.granularity === granularity;
-    const button = actionButton("", () => isInForce || regroup({ granularity }), label);
+    const button = actionButton(
+      "",
+      () => isInForce || regroup({ granularity, min_cluster_size: job.min_cluster_size }),
+      label,
+    );
     button.ariaPressed = String(isInForce);
     return button;
   });

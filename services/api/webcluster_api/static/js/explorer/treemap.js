@@ -42,7 +42,10 @@ function laidOut(parts, { width, height }, makeTile) {
   const share = last && !isClusterPart(last) ? last.size / sum(parts) : 0;
   const strip = share * height >= HEADER ? share * height : 0;
   const sizes = (strip ? parts.slice(0, -1) : parts).map(({ size }) => size);
-  const boxes = [...squarify(sizes, width, height - strip), { x: 0, y: height - strip, width, height: strip }];
+  const boxes = [
+    ...squarify(sizes, width, height - strip),
+    { x: 0, y: height - strip, width, height: strip },
+  ];
   return parts.map((part, at) => place(makeTile(part, boxes[at]), boxes[at]));
 }
 

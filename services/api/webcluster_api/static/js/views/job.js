@@ -28,7 +28,7 @@ const followUps = (editor, signal) => ({
     const { job } = editor;
     const source = (isRegrouping(job) && (await parentOf(job, signal))) || job;
     const everything = { clusters: source.clusters.map(({ id }) => id), unclustered: true };
-    openJob(await api.gather(source.id, { ...everything, ...fields }, signal));
+    openJob(await api.gather(source.id, { ...everything, name: job.name, ...fields }, signal));
   },
 });
 

@@ -81,8 +81,10 @@ export const jobs = (offset, limit, signal) => json("jobs", { query: { offset, l
 export const job = (id, signal, wait = 0) => json(`jobs/${id}`, { query: { wait }, signal });
 
 /** `documents` are positions; without them the export holds the whole job. */
-export const exported = async (id, format, documents) =>
-  (await request(`jobs/${id}/export`, withBody("POST", { format, documents }))).blob();
+export async function exported(id, format, documents) {
+  const options = documents ? withBody("POST", { format, documents }) : { query: { format } };
+  return (await request(`jobs/${id}/export`, options)).blob();
+}
 
 async function allPages(path, items, limit, signal) {
   let all = [];

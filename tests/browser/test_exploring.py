@@ -96,13 +96,13 @@ def test_an_export_holds_what_is_in_view_or_everything(visit, service, job):
 
 def test_markup_stays_text_and_only_web_addresses_are_links(visit, service, web):
     markup = "<img src=x onerror=alert(1)>"
-    escaped = markup.replace("<", "&lt;").replace(">", "&gt;")
+    prose = f"The {markup} tag"
     urls = ["javascript:alert(1)", " JaVa\tScript:alert(1)", "data:text/html,hello", web.url("/safe")]
-    documents = [{"url": url, "title": escaped, "snippet": f"bees {escaped}"} for url in urls]
+    documents = [{"url": url, "title": prose, "snippet": f"Bees. {prose}"} for url in urls]
     job = service.run(documents=documents, query=markup, fetch="never", features="lexical", k=1)
     service.request("PATCH", f"/jobs/{job['id']}/clusters/0", json={"label": markup})
     titles = [document["title"] for document in service.documents(job["id"])]
-    assert markup in titles
+    assert prose in titles
     page = visit(link(job))
     expect(page.locator("h1")).to_have_text(markup)
     expect(page.locator(".tile bdi")).to_have_text(markup)

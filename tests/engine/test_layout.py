@@ -5,9 +5,17 @@ from hypothesis import strategies as st
 from scipy.sparse import csr_array
 from scipy.spatial.distance import cdist, pdist
 
+from webcluster.engine import layout
 from webcluster.engine.features.vectors import no_terms
-from webcluster.engine.layout import map_positions
-from webcluster.engine.types import UNCLUSTERED, Features
+from webcluster.engine.types import UNCLUSTERED, Cluster, Features
+
+
+def clusters_of(groups):
+    return [Cluster(n, "", [], np.flatnonzero(groups == n).tolist()) for n in set(groups) - {UNCLUSTERED}]
+
+
+def map_positions(features, groups):
+    return layout.map_positions(features, clusters_of(groups))
 
 
 def as_dense(vectors):
@@ -28,15 +36,30 @@ def middles(places, groups):
     return np.array([places[groups == group].mean(axis=0) for group in range(groups.max() + 1)])
 
 
+def narrowest_gap(places, groups):
+    centres = middles(places, groups)
+    radii = [cdist(places[groups == n], [centre]).max() for n, centre in enumerate(centres)]
+    gaps = cdist(centres, centres) - np.add.outer(radii, radii)
+    return gaps[np.triu_indices(len(centres), 1)].min()
+
+
 @pytest.mark.parametrize("sizes", [[30, 30], [60, 15, 8, 4, 3, 2, 2], [6] * 80])
 def test_clusters_do_not_overlap(sizes):
     groups = np.repeat(np.arange(len(sizes)), sizes)
     places = map_positions(as_dense(around(np.eye(len(sizes)), groups)), groups)
-    centres = middles(places, groups)
-    radii = [cdist(places[groups == n], [centre]).max() for n, centre in enumerate(centres)]
-    gaps = cdist(centres, centres) - np.add.outer(radii, radii)
-    assert gaps[np.triu_indices(len(sizes), 1)].min() > -0.01
+    assert narrowest_gap(places, groups) > -0.01
     assert pdist(places).min() > 0
+
+
+def test_subclusters_lie_apart_within_their_parents():
+    inner = np.repeat(np.arange(9), [40, 20, 10] * 3)
+    outer = inner // 3
+    clusters = clusters_of(outer)
+    for cluster in clusters:  # the last third of each is in no subcluster
+        cluster.subclusters.extend(clusters_of(inner)[3 * cluster.id : 3 * cluster.id + 2])
+    places = layout.map_positions(as_dense(around(np.eye(3), outer)), clusters)
+    assert narrowest_gap(places, outer) > 0
+    assert narrowest_gap(places, inner) > -0.01
 
 
 @pytest.mark.parametrize("form", [as_dense, as_words])

@@ -1,4 +1,7 @@
-"""Places documents on a 2-D map: a disc for each cluster, near the clusters that it resembles."""
+"""Places documents on a 2-D map: a disc for each cluster, within its parent's and near similar ones."""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -8,46 +11,99 @@ from scipy.sparse import csr_array
 from webcluster.engine.blas import one_blas_thread
 from webcluster.engine.clustering.papers.space import Reals, centroids
 from webcluster.engine.features.vectors import unit_rows
-from webcluster.engine.types import UNCLUSTERED, Features, Floats, Integers
+from webcluster.engine.types import Cluster, Features, Floats, Integers
 
 Places = NDArray[np.complex128]  # x + iy
 
 _BUCKETS = 128
 _MAX_AXIS_CLUSTERS = 200  # the map's two axes are fitted to the largest clusters
-_FILL = 0.2  # the share of the map that discs would cover if none had to give way
-_GAP = 1.3  # centres stand this many times the sum of their radii apart
 _MARGIN = 0.03
+_DIRECTIONS = np.linspace(0, 2 * np.pi, 32, endpoint=False)
 _GOLDEN_ANGLE = np.pi * (3 - np.sqrt(5))
 
 
+class _Packing(NamedTuple):
+    fill: float  # the share of the room that discs would cover if none had to give way
+    gap: float  # centres stand this many times the sum of their radii apart
+
+
+_LOOSE = _Packing(fill=0.25, gap=1.3)  # at the top level, so that distance can show similarity
+_TIGHT = _Packing(fill=0.6, gap=1.1)  # below it, so that siblings read as one cluster
+
+
+class _Disc(NamedTuple):
+    rows: Sequence[int]
+    subclusters: Sequence[Cluster]
+    centre: complex
+    radius: float
+
+
 @one_blas_thread()
-def map_positions(features: Features, groups: Integers) -> Floats:
-    """(documents, 2) from 0 to 1. Unclustered documents ring the rest. Linear in the documents."""
-    if not len(groups):
+def map_positions(features: Features, clusters: Sequence[Cluster]) -> Floats:
+    """(documents, 2) from 0 to 1. Unclustered documents ring the rest. Linear in documents x depth."""
+    count = len(features.dense)
+    if not count:
         return np.zeros((0, 2), np.float32)
     vectors = _sketch(features)
-    placed = groups != UNCLUSTERED
-    places = np.zeros(len(groups), np.complex128)
-    edge = 0.0
-    if placed.any():
-        _, own, sizes = np.unique(groups[placed], return_inverse=True, return_counts=True)
-        members = vectors[placed]
-        centres = centroids(members, own, len(sizes))
-        radii = np.sqrt(_FILL * sizes / sizes.sum())
-        discs = _settle(_flatten(centres, sizes), radii)
-        places[placed] = discs[own] + radii[own] * _spread(members - centres[own], own, sizes)
-        edge = (abs(discs) + radii).max()
+    placed = np.zeros(count, bool)
+    places = np.zeros(count, np.complex128)
+    outline = np.zeros(len(_DIRECTIONS))  # how far the clusters reach in each direction
+    if clusters:
+        top = _pack(vectors, clusters, [], _LOOSE)
+        outline = np.max(
+            [(disc.centre * np.exp(-1j * _DIRECTIONS)).real + disc.radius for disc in top], axis=0
+        )
+        leaves = [leaf for disc in top for leaf in _leaves(vectors, disc)]
+        rows, own, sizes = _memberships([leaf.rows for leaf in leaves])
+        members = vectors[rows]
+        spread = _spread(members - centroids(members, own, len(sizes))[own], own, sizes)
+        centres, radii = np.array([(leaf.centre, leaf.radius) for leaf in leaves]).T
+        places[rows], placed[rows] = centres[own] + radii[own] * spread, True
     strays = np.flatnonzero(~placed)
     # Each lies towards the clustered document that it is most like, among a sample of them.
-    guides = np.flatnonzero(placed)[:: 1 + len(groups) // 200]
+    guides = np.flatnonzero(placed)[:: 1 + count // 200]
     turns = _GOLDEN_ANGLE * np.arange(len(strays))
     if len(guides):
         turns = (
             np.angle(places[guides[(vectors[strays] @ vectors[guides].T).argmax(axis=1)]]) + np.sin(turns) / 3
         )
     depth = np.sqrt(np.arange(1, len(strays) + 1) / max(len(strays), 1))
-    places[strays] = (edge * 1.08 + 0.15 * depth) * np.exp(1j * turns)
+    edge = np.interp(turns, _DIRECTIONS, outline, period=2 * np.pi)
+    places[strays] = (edge + 0.08 + 0.1 * depth) * np.exp(1j * turns)
     return _fit(np.column_stack([places.real, places.imag]))
+
+
+def _memberships(parts: Sequence[Sequence[int]]) -> tuple[Integers, Integers, Integers]:
+    """The rows of all the parts, the part that each is in, and the parts' sizes."""
+    sizes = np.array([len(part) for part in parts])
+    return np.concatenate(parts), np.repeat(np.arange(len(parts)), sizes), sizes
+
+
+def _pack(
+    vectors: Floats, clusters: Sequence[Cluster], rest: Sequence[int], packing: _Packing
+) -> list[_Disc]:
+    """A disc for each of some siblings, and one for the `rest` of their parent, around the origin."""
+    parts = [(cluster.documents, cluster.subclusters) for cluster in clusters]
+    parts += [(list(rest), [])] if rest else []
+    rows, own, sizes = _memberships([rows for rows, _ in parts])
+    radii = np.sqrt(packing.fill * sizes / sizes.sum())
+    targets = (1 - packing.fill) * _flatten(centroids(vectors[rows], own, len(sizes)), sizes)
+    centres = _settle(targets, radii, packing.gap)
+    return [_Disc(*part, centre, radius) for part, centre, radius in zip(parts, centres, radii, strict=True)]
+
+
+def _leaves(vectors: Floats, parent: _Disc) -> Iterator[_Disc]:
+    """The discs within this one that are divided no further."""
+    if not parent.subclusters:
+        yield parent
+        return
+    rest = sorted(set(parent.rows).difference(*(cluster.documents for cluster in parent.subclusters)))
+    discs = _pack(vectors, parent.subclusters, rest, _TIGHT)
+    middle = sum(disc.centre * len(disc.rows) for disc in discs) / len(parent.rows)
+    scale = parent.radius / max(abs(disc.centre - middle) + disc.radius for disc in discs)
+    for disc in discs:
+        centre = parent.centre + scale * (disc.centre - middle)
+        yield from _leaves(vectors, disc._replace(centre=centre, radius=scale * disc.radius))
 
 
 def _sketch(features: Features) -> Floats:
@@ -71,19 +127,19 @@ def _flatten(centres: Reals, sizes: Integers) -> Places:
     axes = unit_rows(eigh(offsets @ offsets.T, check_finite=False)[1][:, -2:].T @ offsets)
     flat = (centres - middle) @ axes.T
     targets: Places = flat[:, -1] + 1j * flat[:, 0] * (len(sizes) > 2)
-    return 0.8 * targets / max(abs(targets).max(), 1e-9)
+    return targets / max(abs(targets).max(), 1e-9)
 
 
-def _settle(targets: Places, radii: Reals) -> Places:
+def _settle(targets: Places, radii: Reals, gap: float) -> Places:
     """Each disc, largest first, takes the free spot nearest to its target."""
     steps = np.arange(400 + 8 * len(radii))
-    spots = 1.5 * np.sqrt(steps / len(steps)) * np.exp(1j * _GOLDEN_ANGLE * steps)
+    spots = 1.6 * np.sqrt(steps / len(steps)) * np.exp(1j * _GOLDEN_ANGLE * steps)
     room = np.full(len(spots), np.inf)  # the largest radius that each spot can still take
     discs = np.empty(len(radii), np.complex128)
     for disc in np.argsort(-radii, kind="stable"):
         cramped = np.maximum(radii[disc] - room, 0)
         discs[disc] = spots[(abs(spots - targets[disc]) + 1e6 * cramped).argmin()]
-        np.minimum(room, abs(spots - discs[disc]) / _GAP - radii[disc], out=room)
+        np.minimum(room, abs(spots - discs[disc]) / gap - radii[disc], out=room)
     return discs
 
 

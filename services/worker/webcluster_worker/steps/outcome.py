@@ -63,7 +63,7 @@ class Outcome:
     def _assignments(self, nodes: Sequence[Node]) -> list[dict[str, Any]]:
         found, positions = self.clustering, self.positions
         deepest = {position: node.id for node in nodes for position in node.documents}  # parents come first
-        scores, places = _rounded(found.scores), _rounded(map_positions(found.features, found.groups))
+        scores, places = _rounded(found.scores), _rounded(map_positions(found.features, found.clusters))
         return [
             {
                 "position": position,

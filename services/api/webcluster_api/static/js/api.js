@@ -4,7 +4,7 @@ import { inPageWords } from "./fields.js";
 import { askForKey, storedKey } from "./key.js";
 
 const DOCUMENTS_A_REQUEST = 10_000;
-const JOBS_A_REQUEST = 1000;
+const OTHERS_A_REQUEST = 1000;
 
 /** `status` is 0 when the service did not answer. `problem` is the body of its refusal. */
 export class ApiError extends Error {
@@ -70,7 +70,7 @@ export const cancel = (id) => post(`jobs/${id}/cancel`, {});
 
 export const erase = (id, descendants) => request(`jobs/${id}`, { method: "DELETE", query: { descendants } });
 
-export const descendants = (id) => allPages(`jobs/${id}/descendants`, "jobs", JOBS_A_REQUEST);
+export const descendants = (id) => allPages(`jobs/${id}/descendants`, "jobs", OTHERS_A_REQUEST);
 
 export const about = (signal) => json("me", { signal });
 
@@ -99,7 +99,7 @@ export const documents = (id, signal) =>
   allPages(`jobs/${id}/documents`, "documents", DOCUMENTS_A_REQUEST, signal);
 
 export const removedDocuments = (id, signal) =>
-  allPages(`jobs/${id}/removed`, "documents", DOCUMENTS_A_REQUEST, signal);
+  allPages(`jobs/${id}/removed`, "documents", OTHERS_A_REQUEST, signal);
 
 // Each edit names the revision that it was made on, and answers with the job as it then stands.
 

@@ -63,7 +63,7 @@ export function camera(moved) {
     fit(box) {
       if (!box) return glide(WHOLE);
       const [[x0, x1], [y0, y1]] = [box.x, box.y];
-      const zoom = clamp(0.85 / Math.max(x1 - x0, y1 - y0), 1, FIT_ZOOM);
+      const zoom = clamp(0.8 / Math.max(x1 - x0, y1 - y0), 1, FIT_ZOOM);
       glide({ x: (x0 + x1) / 2, y: (y0 + y1) / 2, zoom });
     },
   };

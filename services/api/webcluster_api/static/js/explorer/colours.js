@@ -1,4 +1,4 @@
-// A colour for each cluster. Subclusters take shades near their parent's, so a family shows as one.
+// A colour for each cluster. Subclusters take hues around their parent's.
 
 // Lightness, chroma and hue in OKLCH. Neighbours in this order differ plainly, and all stand out on both the
 // light and the dark background.
@@ -16,8 +16,9 @@ const PALETTE = [
   [0.68, 0.16, 320],
   [0.6, 0.07, 205],
 ];
-const HUE_SPREAD = 44;
+const HUE_SPREAD = 80;
 const LIGHTNESS_STEP = 0.08;
+const MIN_CHROMA = 0.12; // below it, hues are hard to tell apart
 const GOLDEN_RATIO = 0.618;
 
 export const GREY = [0.66, 0.02, 262];
@@ -27,9 +28,9 @@ export const topShade = (id) => PALETTE[id % PALETTE.length];
 
 /** The shade of a parent's `rank`th subcluster. Steps of the golden ratio keep any number of them apart. */
 export function subShade([lightness, chroma, hue], rank) {
-  const turn = ((rank * GOLDEN_RATIO) % 1) * 2 - 1;
-  const shifted = lightness + LIGHTNESS_STEP * ((rank % 3) - 1);
-  return [Math.min(Math.max(shifted, 0.5), 0.8), chroma, hue + HUE_SPREAD * turn];
+  const turn = ((0.5 + rank * GOLDEN_RATIO) % 1) * 2 - 1;
+  const shifted = lightness + LIGHTNESS_STEP * [0, 1, -1][rank % 3];
+  return [Math.min(Math.max(shifted, 0.52), 0.78), Math.max(chroma, MIN_CHROMA), hue + HUE_SPREAD * turn];
 }
 
 export const cssColour = (shade) => `oklch(${shade.map((value) => value.toFixed(3)).join(" ")})`;

@@ -2,7 +2,7 @@
 
 import { fill, h } from "../dom.js";
 
-const MAX_LABELS = 40;
+const AREA_A_LABEL = 9000; // square pixels; more names would hide the dots
 const HEIGHT = 18;
 const MAX_WIDTH = 150;
 const FONT = "600 12px system-ui, sans-serif";
@@ -57,12 +57,14 @@ export function mapLabels(view) {
       if (centre < 0 || centre > width || y < HEIGHT / 3 || y > height - HEIGHT / 3) continue;
       const x = Math.min(Math.max(centre, half), width - half);
       const covers = (other) => Math.abs(other.x - x) < other.half + half && Math.abs(other.y - y) < HEIGHT;
-      if (!drawn.some(covers)) drawn.push({ x, y, half, label: anchor.group.label });
-      if (drawn.length === MAX_LABELS) break;
+      if (!drawn.some(covers)) drawn.push({ x, y, half, group: anchor.group });
+      if (drawn.length >= (width * height) / AREA_A_LABEL) break;
     }
     fill(
       element,
-      drawn.map(({ x, y, label }) => h("bdi", { "--x": `${x}px`, "--y": `${y}px` }, label)),
+      drawn.map(({ x, y, group }) =>
+        h("bdi", { "--x": `${x}px`, "--y": `${y}px`, "--colour": group.colour }, group.label),
+      ),
     );
   }
 

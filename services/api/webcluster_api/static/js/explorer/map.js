@@ -120,7 +120,7 @@ export function documentMap({ reveal }, signal) {
     const level = levelOf(chosen);
     placed = tree.root.documents.filter(isPlaced);
     lit = shown.filter(isPlaced);
-    litByColour = Map.groupBy(lit, (doc) => (branchOf(tree.groupOf(doc), level) ?? level).colour);
+    litByColour = Map.groupBy(lit, (doc) => (branchOf(tree.groupOf(doc), level) ?? tree.root).colour);
     labels.show(level.children.filter(isCluster), (group) =>
       among(group.documents, matches).filter(isPlaced),
     );

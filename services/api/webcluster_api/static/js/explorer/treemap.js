@@ -16,13 +16,12 @@ const NESTING_SIZE = { width: 110, height: 84 };
 const isClusterPart = ({ group }) => group && isCluster(group);
 const sum = (parts) => parts.reduce((total, { size }) => total + size, 0);
 
-/** The group's clusters by size, and last the documents that are in none of them. */
+/** The group's clusters and the documents that are in none of them, by size. */
 function partsOf(group, matches) {
   const sizeOf = ({ documents }) => among(documents, matches).length;
   const parts = group.children.filter(wasRead).map((child) => ({ group: child, size: sizeOf(child) }));
   if (group.parent) parts.push({ size: sizeOf(group) - sum(parts) });
-  const rank = (part) => (isClusterPart(part) ? part.size : 0);
-  return parts.filter(({ size }) => size).sort((a, b) => rank(b) - rank(a));
+  return parts.filter(({ size }) => size).sort((a, b) => b.size - a.size);
 }
 
 /** Cuts the parts into runs that, each filling the area, leave every tile room for its name. */
@@ -36,17 +35,21 @@ function screensOf(parts, area) {
   return screens;
 }
 
-/** Documents in no cluster take a strip at the bottom if they fill one: a large tile would squeeze its neighbours. */
+/** The documents in no cluster take a strip at the bottom, if they fill one that can bear a name. */
 function laidOut(parts, { width, height }, makeTile) {
-  const last = parts.at(-1);
-  const share = last && !isClusterPart(last) ? last.size / sum(parts) : 0;
-  const strip = share * height >= HEADER ? share * height : 0;
-  const sizes = (strip ? parts.slice(0, -1) : parts).map(({ size }) => size);
+  const heightOf = ({ size }) => (size / sum(parts)) * height;
+  const strip = parts.find((part) => !isClusterPart(part) && heightOf(part) >= HEADER);
+  const others = parts.filter((part) => part !== strip);
+  const y = strip ? height - heightOf(strip) : height;
   const boxes = [
-    ...squarify(sizes, width, height - strip),
-    { x: 0, y: height - strip, width, height: strip },
+    ...squarify(
+      others.map(({ size }) => size),
+      width,
+      y,
+    ),
+    { x: 0, y, width, height: height - y },
   ];
-  return parts.map((part, at) => place(makeTile(part, boxes[at]), boxes[at]));
+  return others.concat(strip ?? []).map((part, at) => place(makeTile(part, boxes[at]), boxes[at]));
 }
 
 const caption = (label, size, badges) =>

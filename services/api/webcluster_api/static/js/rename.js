@@ -4,18 +4,20 @@ import { h } from "./dom.js";
 
 /**
  * Puts a text field where `element` stands. Enter or leaving the field calls `save(text)` if the text has
- * changed; Escape drops it. After a key, the focus returns to where it was.
+ * changed; Escape drops it. After a key, the focus returns to where it was. `onEnd` is called either way.
  */
-export function renameInPlace(element, { label, value, placeholder, save }) {
+export function renameInPlace(element, { label, value, save, onEnd }) {
   if (element.hidden) return;
   const opener = document.activeElement;
-  const input = h("input.rename", { "aria-label": label, value, placeholder, maxlength: 1000, dir: "auto" });
+  const input = h("input.rename", { "aria-label": label, value, maxlength: 1000, dir: "auto" });
   const listening = new AbortController();
 
-  function finish(isKept) {
+  function finish(isKept, nextFocus) {
     listening.abort();
     input.remove();
     element.hidden = false;
+    nextFocus?.focus();
+    onEnd?.();
     const text = input.value.trim();
     if (isKept && text !== value) save(text);
   }
@@ -24,8 +26,7 @@ export function renameInPlace(element, { label, value, placeholder, save }) {
     event.stopPropagation();
     if (event.isComposing || !["Enter", "Escape"].includes(event.key)) return;
     event.preventDefault();
-    finish(event.key === "Enter");
-    opener.focus();
+    finish(event.key === "Enter", opener);
   }
 
   const { signal } = listening;

@@ -28,6 +28,7 @@ export function clusterTree({ choose, editor, ticked, onTick }) {
   let rows = new Map(); // made when a group is first shown
   let visible = [];
   let view = {};
+  let heldBack = null; // a view that came while a name was being typed, and would have wiped it
   let focusKey = "";
 
   const isBranch = (group) => group.parent !== null && group.children.length > 0;
@@ -54,10 +55,12 @@ export function clusterTree({ choose, editor, ticked, onTick }) {
   function rename(group) {
     if (!isCluster(group)) return;
     const save = (label) => editor.rename(group, label);
+    const onEnd = () => heldBack && render(heldBack);
     renameInPlace(rows.get(group).querySelector("bdi"), {
       label: "Name of the cluster",
       value: group.label,
       save,
+      onEnd,
     });
   }
 
@@ -164,6 +167,8 @@ export function clusterTree({ choose, editor, ticked, onTick }) {
   }
 
   function render(next) {
+    heldBack = element.querySelector(".rename") && next;
+    if (heldBack) return;
     const hasMoved = next.chosen.key !== view.chosen?.key;
     if (next.tree !== view.tree) rows = new Map();
     view = next;

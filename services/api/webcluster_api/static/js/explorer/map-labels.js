@@ -6,7 +6,7 @@ const AREA_A_LABEL = 9000; // square pixels; more names would hide the dots
 const HEIGHT = 18;
 const MAX_WIDTH = 150;
 const FONT = "600 12px system-ui, sans-serif";
-const COVERED_PIXELS = 70; // the name of a group that is less tall stands above it, or it would hide it
+const COVERED_PIXELS = 70; // the name of a group that is less tall stands beside it, or it would hide it
 const OPEN_PIXELS = 260; // a group that has been zoomed this wide is named by its subclusters
 
 const ruler = new OffscreenCanvas(1, 1).getContext("2d");
@@ -53,11 +53,14 @@ export function mapLabels(view) {
       const { half, middle } = anchor;
       const centre = view.left(middle);
       const [top, bottom] = anchor.y.map((y) => view.top({ y }));
-      const y = bottom - top < COVERED_PIXELS ? top - HEIGHT * 0.75 : view.top(middle);
-      if (centre < 0 || centre > width || y < HEIGHT / 3 || y > height - HEIGHT / 3) continue;
       const x = Math.min(Math.max(centre, half), width - half);
-      const covers = (other) => Math.abs(other.x - x) < other.half + half && Math.abs(other.y - y) < HEIGHT;
-      if (!drawn.some(covers)) drawn.push({ x, y, half, group: anchor.group });
+      const isFree = (y) =>
+        y > HEIGHT / 3 &&
+        y < height - HEIGHT / 3 &&
+        drawn.every((other) => Math.abs(other.x - x) > other.half + half || Math.abs(other.y - y) > HEIGHT);
+      const beside = [top - HEIGHT * 0.75, bottom + HEIGHT * 0.75];
+      const y = (bottom - top < COVERED_PIXELS ? beside : [view.top(middle)]).find(isFree);
+      if (y && centre > 0 && centre < width) drawn.push({ x, y, half, group: anchor.group });
       if (drawn.length >= (width * height) / AREA_A_LABEL) break;
     }
     fill(

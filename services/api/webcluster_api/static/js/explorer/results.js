@@ -114,7 +114,7 @@ export function resultPanel({ choose, change, point, editor, retry }) {
   }
 
   function content({ chosen, shown, matches, page }) {
-    if (!shown.length) {
+    if (matches && !shown.length) {
       const clear = h("button.button", { type: "button", onclick: clearFilter }, "Clear the filter");
       return empty(
         "No document here matches",

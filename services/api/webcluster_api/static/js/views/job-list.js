@@ -31,15 +31,16 @@ export function jobList(jobs, load, signal, onTick) {
   );
 
   async function keepFresh() {
-    let latest = jobs;
-    while (!signal.aborted && latest.some(isUnfinished)) {
+    let watched = jobs.filter(isUnfinished);
+    while (!signal.aborted && watched.length) {
       await sleep(REFRESH_MS);
       try {
-        latest = (await load()).jobs.filter(({ id }) => links.has(id));
+        watched = (await load()).jobs.filter((job) => watched.some(({ id }) => id === job.id));
       } catch (error) {
         if (error.status === 401) return; // any other failure may pass
       }
-      for (const job of latest) fill(links.get(job.id), content(job));
+      for (const job of watched) fill(links.get(job.id), content(job));
+      watched = watched.filter(isUnfinished);
     }
   }
 

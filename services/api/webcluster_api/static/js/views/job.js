@@ -24,9 +24,10 @@ const followUps = (editor, signal) => ({
   retry: async () => openJob(await api.retry(editor.job.id, signal)),
   gather: async (fields) => openJob(await api.gather(editor.job.id, fields, signal)),
   async regroup(fields) {
-    // Trying one number after another starts from the same job each time, so the trail stays short.
+    // Trying one number after another starts from the same job each time, so the trail stays short. A
+    // regrouping that has been edited stays on the trail.
     const { job } = editor;
-    const source = (isRegrouping(job) && (await parentOf(job, signal))) || job;
+    const source = (isRegrouping(job) && !job.last_edit && (await parentOf(job, signal))) || job;
     const everything = { clusters: source.clusters.map(({ id }) => id), unclustered: true };
     openJob(await api.gather(source.id, { ...everything, name: job.name, ...fields }, signal));
   },

@@ -2,7 +2,7 @@
 
 import pytest
 
-from webcluster.inputs.entries import AmbiguousInput
+from webcluster.inputs.entries import AmbiguousInput, InputError
 from webcluster.inputs.files import read_listing
 
 A, B, C = "https://a.example/1", "https://b.example/2", "https://c.example/3"
@@ -28,7 +28,7 @@ def test_a_table_says_how_it_was_read_and_its_pages_are_fetched():
         (f"Domain,Story\na.example,{A}\nb.example,{B}", {"url": "Story"}),
         (f"Cover,Story\n{A}.jpg,{A}\n{B}.png,{B}", {"url": "Story"}),
         (
-            f"Target title,Target url,Source title,Source url,Text\nx,{HOME},One,{A},TRUE\nx,{HOME},Two,{B},0",
+            f"Target title,Target url,Source title,Source url,Text\nx,{HOME},One,{A},no\nx,{HOME},Two,{B},0",
             {"url": "Source url", "title": "Source title"},
         ),
         (f"Title,Report\nSeite,Klicks,CTR,Rang\n{A},1,2,3\n{B},4,5,6", {"url": "Seite"}),
@@ -75,6 +75,16 @@ def test_a_row_that_reads_like_headings_is_data(above, row):
 def test_neither_links_nor_text(text):
     with pytest.raises(AmbiguousInput, match="No links were found"):
         read(text)
+
+
+def test_a_row_of_totals_is_no_document():
+    entries = read(f"Title,URL,Views\nTea,{A},2\nOak,{B},3\nSumme,,5").entries
+    assert [entry.problem for entry in entries] == [None, None, "line 4: no URL and no text"]
+
+
+def test_paths_without_a_site_are_named_as_the_cause():
+    with pytest.raises(InputError, match='"Page" holds only paths'):
+        read("Page,Views\n/tea,12\n/oak,7")
 
 
 def test_fields_names_a_column_of_text_and_one_of_vectors():

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from statistics import median_high
 
 from webcluster.inputs.addresses import is_full_url, is_url
-from webcluster.inputs.entries import AmbiguousInput, Fields
+from webcluster.inputs.entries import AmbiguousInput, Fields, InputError
 from webcluster.inputs.names import field_of, is_aside, meaning_of, simplified
 from webcluster.inputs.rows import Row
 
@@ -42,6 +42,7 @@ def choose_columns(headings: list[str], rows: list[Row], fields: Fields) -> Colu
     if not (columns.keys() & {"snippet", "text"} or "title" in mapped):
         title = columns.get("title", [None])[0]
         if title is None or not are_titles(headings[title], [row.text(title) for row in sample]):
+            _refuse_paths(headings, sample)
             raise no_links(headings)
     return columns
 
@@ -89,6 +90,16 @@ def no_links(headings: list[str]) -> AmbiguousInput:
         "text",
         headings,
     )
+
+
+def _refuse_paths(headings: list[str], rows: list[Row]) -> None:
+    """Analytics tools list pages as "/blog/first-post"."""
+    for column, heading in enumerate(headings):
+        if 2 * sum(row.text(column).startswith("/") for row in rows) > len(rows):
+            raise InputError(
+                f"No links were found: {_quoted([heading])} holds only paths."
+                " Put the site's address in front of them."
+            )
 
 
 def _column_headed(name: str, headings: list[str], field: str) -> int:

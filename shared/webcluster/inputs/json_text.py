@@ -1,6 +1,7 @@
 """The one JSON loader, for request bodies, files and search engines' replies."""
 
 import re
+from contextlib import suppress
 from typing import Any
 
 from pydantic_core import from_json
@@ -16,7 +17,6 @@ _TOO_MANY_VALUES = re.compile(
 _LONE_SURROGATE = re.compile(
     rb"(\\\\|\\ud[89ab]\w\w\\ud[c-f]\w\w)|\\ud[89a-f]\w\w|\xed[\xa0-\xbf][\x80-\xbf]", re.IGNORECASE
 )
-_SURROGATE_SIGNS = (b"\\ud", b"\\uD", b"\xed")
 _FAULT = re.compile(r"(.*) at line (\d+) column (\d+)")
 _PLAINER_CAUSES = {
     "invalid unicode code point": "it is not UTF-8",
@@ -38,10 +38,10 @@ def load_json(data: bytes | str, *, allow_nan: bool = False) -> Any:
     data = data.removeprefix(b"\xef\xbb\xbf")
     if len(data) > MAX_VALUES and sum(map(data.count, b",[{")) > MAX_VALUES and _TOO_MANY_VALUES.match(data):
         require_at_most(MAX_VALUES, MAX_VALUES + 1, "JSON values")
-    if any(sign in data for sign in _SURROGATE_SIGNS):
-        data = _LONE_SURROGATE.sub(rb"\1", data)
-    try:
+    with suppress(ValueError):
         return from_json(data, allow_inf_nan=allow_nan)
+    try:
+        return from_json(_LONE_SURROGATE.sub(rb"\1", data), allow_inf_nan=allow_nan)
     except ValueError as error:
         cause, line, column = found.groups() if (found := _FAULT.match(str(error))) else (str(error), 1, 1)
         raise JsonError(cause, int(line), int(column)) from None

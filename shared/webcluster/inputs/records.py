@@ -3,6 +3,7 @@
 import math
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
 from typing import Any
 
 from webcluster.inputs.addresses import is_url
@@ -81,7 +82,8 @@ def vector_of(value: Any) -> list[float] | None:
     """The list of numbers within a value. Several of one length, as for a page's passages, are averaged."""
     vectors = list(_lists_of_numbers(value))
     if len(vectors) > 1 and len(set(map(len, vectors))) == 1:
-        return [sum(numbers) / len(vectors) for numbers in zip(*vectors, strict=True)]
+        with suppress(OverflowError):  # JSON's integers have no bound
+            return [sum(numbers) / len(vectors) for numbers in zip(*vectors, strict=True)]
     return vectors[0] if len(vectors) == 1 else None
 
 

@@ -17,7 +17,7 @@ _OTHER_FORMATS = {
     rb"mozLz4": "a Firefox backup compressed as jsonlz4",
     rb"bplist": "a property list",
     rb"SQLite format 3\0": "an SQLite database",
-    rb"PAR1": "a Parquet file",
+    rb"PAR1\x15": "a Parquet file",
     rb"\x89PNG|\xff\xd8\xff|GIF8[79]a": "a picture",
     rb"BZh\d1AY|\xfd7zXZ|\x28\xb5\x2f\xfd|7z\xbc\xaf|Rar!\x1a|\x1f\x8b": "compressed, and not by gzip alone",
     rb"(?s:.{257})ustar[\0 ]": "a tar archive",

@@ -32,6 +32,9 @@ def read_table(rows: Iterable[Row], fields: Fields, format: str) -> Listing:
     columns = choose_columns(headings, body, fields)
 
     entries = [_entry_of(row, columns, len(names)) for row in body]
+    *others, last = entries
+    if others and all(entry.url for entry in others) and not (last.url or last.snippet or last.text):
+        last.problem = last.problem or f"{body[-1].place}: no URL and no text"  # its "title" says Total
     for entry, row in zip(entries, body, strict=True):
         entry.cells = [row.typed.get(c, row.cells[c]) for c in kept[: len(row.cells)] if c < len(row.cells)]
     read_from = {

@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from webcluster.backends import Backend
 
 PLACEHOLDER = "{query}"
+SAMPLE_SIZE = 50  # documents from which to learn an index's fields
 
 _LUCENE_SYNTAX = re.compile(r"""[+\-=&|!(){}\[\]^"~*?:\\/]""")
 _LUCENE_OPERATOR = re.compile(r"\b(?:AND|OR|NOT)\b")

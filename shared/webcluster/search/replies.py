@@ -26,7 +26,7 @@ def read_reply(value: Any, fields: Fields | None = None) -> Listing:
     shortfalls, queries = [], set()
     for reply in _replies_in(value):
         adapter = _adapter_for(reply)
-        found = adapter and adapter.hits(reply)
+        found = adapter.hits(reply) if adapter else None
         failure = adapter.failure(reply) if adapter else error_in(reply)
         if adapter is None or found is None or failure:
             raise _failed(failure or "it has no list of hits")

@@ -31,7 +31,7 @@ def name_of(element: Element) -> str:
 
 
 def children(element: Element, name: str) -> Iterator[Element]:
-    return element.iterchildren(f"{{*}}{name}")
+    yield from element.iterchildren(f"{{*}}{name}")
 
 
 def text_in(element: Element | None) -> str:

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 from webcluster.inputs.records import text_of
 from webcluster.search.adapter import (
     PLACEHOLDER,
+    SAMPLE_SIZE,
     Hit,
     Json,
     LiveAdapter,
@@ -26,7 +27,6 @@ if TYPE_CHECKING:
 # Elasticsearch runs or parses what stands under these, and no escaping makes that safe.
 _CODE_KEYS = re.compile(r"script|source|regexp|wildcard|wrapper|.*_script|.*index")
 _CLAUSE_LIMIT = re.compile(r"too_many_(?:nested_)?clauses|maxClauseCount|field expansion .*too many fields")
-_SAMPLE_SIZE = 50
 
 
 class Elasticsearch(LiveAdapter):
@@ -60,7 +60,9 @@ class Elasticsearch(LiveAdapter):
         """Each word makes a clause for each field, and an index with hundreds of fields passes the limit."""
         if "query" in backend.template or not _CLAUSE_LIMIT.search(text_of(reply.get("error"))):
             return None
-        return _search(backend, {"query": {"match_all": {}}, "from": 0, "size": _SAMPLE_SIZE})
+        return _search(
+            backend, backend.template | {"query": {"match_all": {}}, "from": 0, "size": SAMPLE_SIZE}
+        )
 
     def check_template(self, template: Json, places: list[tuple[str, ...]]) -> None:
         if "query" in template and not any(place[0] == "query" for place in places):

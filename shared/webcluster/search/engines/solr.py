@@ -4,11 +4,13 @@ from __future__ import annotations
 
 import re
 from collections.abc import Sequence
+from itertools import islice
 from typing import TYPE_CHECKING
 
 from webcluster.inputs.records import text_at, text_of, values_at
 from webcluster.search.adapter import (
     PLACEHOLDER,
+    SAMPLE_SIZE,
     Hit,
     Json,
     LiveAdapter,
@@ -26,13 +28,13 @@ if TYPE_CHECKING:
     from webcluster.backends import Backend
 
 _CATCH_ALL_FIELD = "_text_"
-_SAMPLE_SIZE = 50
 # Local parameters, ranges, excluded words, field names, boosts and operators.
 _SYNTAX = re.compile(
     r"\{![^}]*\}|[\w.]*:[\[{][^\]}]*[\]}]|(?<!\S)(?:-|NOT\s+)\S+|[\w.*]+:|[\^~][\d.]*|\b(?:AND|OR)\b"
     r"""|[()"*\\+]|&&|\|\|"""
 )
 _LONGEST_QUERY = 1_000
+_MOST_KEYS_TRIED = 100
 
 
 class Solr(LiveAdapter):
@@ -77,7 +79,9 @@ class Solr(LiveAdapter):
         is_stock = "qf" not in in_force and in_force.get("df", _CATCH_ALL_FIELD) == _CATCH_ALL_FIELD
         if not is_stock or self.total(reply) != 0:
             return None
-        return _select(backend, {"q": "*:*", "defType": "lucene", "start": 0, "rows": _SAMPLE_SIZE})
+        # A field that the template leaves out of the hits must not be searched either.
+        shown = {name: value for name, value in backend.template.items() if name == "fl"}
+        return _select(backend, shown | {"q": "*:*", "defType": "lucene", "start": 0, "rows": SAMPLE_SIZE})
 
     def check_template(self, template: Json, places: list[tuple[str, ...]]) -> None:
         super().check_template(template, places)
@@ -96,7 +100,7 @@ def _add_highlights(hits: list[Hit], highlights: Json) -> None:
         values = {text_of(hit.record.get(name)) for hit in hits}
         return values <= highlights.keys() and len(values) >= min(len(hits), len(highlights))
 
-    key = next(filter(is_key, ["id", *hits[0].record]), None)
+    key = next(filter(is_key, ["id", *islice(hits[0].record, _MOST_KEYS_TRIED)]), None)
     if key is None and len(highlights) == len(hits):
         ids = list(highlights)
     else:

@@ -21,7 +21,7 @@ class Typesense(Adapter):
 
 def _opened(hit: Json) -> Hit:
     document = part(hit, "document")
-    marked = {name: text_at(result, "snippet") for name, result in part(hit, "highlight").items()}
+    marked: Json = {name: text_at(result, "snippet") for name, result in part(hit, "highlight").items()}
     for older in plain_hits(hit.get("highlights")) or ():
         marked[text_at(older.record, "field")] = older.record.get("snippet") or older.record.get("snippets")
     return Hit(hit | document, document.get("id"), marked)

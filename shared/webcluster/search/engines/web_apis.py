@@ -56,8 +56,8 @@ class SerpApi(Adapter):
 
     def hits(self, reply: Json) -> list[Hit] | None:
         # Each of the sites that it scrapes has its own name for the main list.
-        others = [key for key in reply if key.endswith("_results")]
-        return _first_list(reply, "organic_results", "news_results", *others)
+        others = (plain_hits(value) for key, value in reply.items() if key.endswith("_results"))
+        return _first_list(reply, "organic_results", "news_results") or next(filter(None, others), [])
 
     def failure(self, reply: Json) -> str | None:
         # A search that found nothing has an "error" too.

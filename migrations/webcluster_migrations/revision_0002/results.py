@@ -1,11 +1,13 @@
 """The topic tree, edits to it, and updates. An earlier result becomes a tree of one level."""
 
+from typing import Any
+
 import sqlalchemy as sa
 from alembic import op
 
 
 def upgrade() -> None:
-    added = {
+    added: dict[str, list[sa.Column[Any]]] = {
         "jobs": [sa.Column("gathered", sa.JSON())],
         "results": [
             sa.Column("model", sa.Text()),

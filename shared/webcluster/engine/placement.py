@@ -70,7 +70,7 @@ class Placer:
     ) -> None:
         self._words = _word_weights(corpus, rows)
         self._vectors = _meanings(corpus, embedding)
-        self._has_vector = self._vectors.any(axis=1)
+        self._has_vector = np.asarray(self._vectors.any(axis=1))
         sample = representatives(places)
         self._members, self._places, self._tree = rows[sample], places[sample], tree
         self._member_words, self._member_vectors = (
@@ -111,7 +111,7 @@ class Placer:
         if not self._vectors.shape[1]:
             return by_words
         cosines = self._vectors[rows] @ self._member_vectors.T
-        by_meaning = (cosines - self._usual_cosine) / (1 - self._usual_cosine)
+        by_meaning: Floats = (cosines - self._usual_cosine) / (1 - self._usual_cosine)
         return _blend(by_words, by_meaning, np.outer(self._has_vector[rows], self._has_vector[self._members]))
 
     def _columns(self, siblings: Sequence[Cluster]) -> list[tuple[Cluster, Integers]]:
@@ -131,7 +131,7 @@ class Placer:
         if parent and len(loose := np.flatnonzero(self._places == parent.id)):
             choices.append((replace(parent, subclusters=[]), loose))
         best = np.column_stack([_nearest(similarity[:, columns]) for _, columns in choices]).argmax(axis=1)
-        places = np.array([cluster.id for cluster, _ in choices], np.intp)[best]
+        places: Integers = np.array([cluster.id for cluster, _ in choices], np.intp)[best]
         for choice, (cluster, _) in enumerate(choices):
             if cluster.subclusters and (best == choice).any():
                 places[best == choice] = self._descend(similarity[best == choice], cluster)

@@ -5,7 +5,7 @@ import struct
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, bindparam, func, select
+from sqlalchemy import ColumnElement, Connection, Integer, bindparam, func, select
 
 from webcluster.export.contents import Row
 from webcluster.limits import SNIPPET_LENGTH
@@ -68,7 +68,8 @@ def removed_rows(
     connection: Connection, job_id: str, tree: Tree, positions: Sequence[int]
 ) -> list[dict[str, Any]]:
     """What an update of this job keeps of the documents that it no longer has."""
-    paths = _paths(tree) | {UNCLUSTERED: []}
+    paths = _paths(tree)
+    paths[UNCLUSTERED] = []
     return [
         {
             "earlier_position": row.position,
@@ -85,7 +86,7 @@ def _placed_documents(
     connection: Connection, job_id: str, positions: Sequence[int], *more: ColumnElement[Any]
 ) -> Iterator[Record]:
     # Both tables get the range, or PostgreSQL may read all of a job's rows for each page.
-    first, last = bindparam("first", 0), bindparam("last", 0)
+    first, last = bindparam("first", type_=Integer), bindparam("last", type_=Integer)
     placed = (
         (assignments.c.job_id == job_id)
         & (assignments.c.position == documents.c.position)

@@ -92,7 +92,7 @@ def scores_of(connection: Connection, job_id: str) -> dict[int, float]:
     rows = connection.execute(
         select(*assignments.c["position", "score"]).where(assignments.c.job_id == job_id)
     )
-    return dict(rows.tuples().all())
+    return dict(rows.all())
 
 
 def store_edited(

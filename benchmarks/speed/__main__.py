@@ -6,10 +6,11 @@ DATA is a folder of labelled suites, as benchmarks/suites.py describes. Prints M
 import argparse
 from pathlib import Path
 
-from benchmarks.speed import editing, interfaces, load, pages, scale, snippets
+from benchmarks.speed import crawl, editing, interfaces, load, pages, scale, snippets
 
 SECTIONS = {
     "pages": pages.run,
+    "crawl": crawl.run,
     "snippets": snippets.run,
     "interfaces": interfaces.run,
     "editing": editing.run,

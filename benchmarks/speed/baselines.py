@@ -16,7 +16,7 @@ warnings.simplefilter("ignore", XMLParsedAsHTMLWarning)
 
 def script(urls):
     def text_of(url):
-        soup = BeautifulSoup(requests.get(url, timeout=10).text, "lxml")
+        soup = BeautifulSoup(requests.get(url, timeout=10).content, "lxml")
         for tag in soup(["script", "style", "nav", "header", "footer"]):
             tag.decompose()
         return soup.get_text(" ")
@@ -26,7 +26,7 @@ def script(urls):
 
 
 def tfidf_kmeans(texts):
-    return KMeans(8, n_init=10, random_state=0).fit_predict(
+    return KMeans(8, n_init=3, random_state=0).fit_predict(
         TfidfVectorizer(stop_words="english").fit_transform(texts)
     )
 

@@ -61,7 +61,7 @@ def test_on_a_full_disk_an_erasure_spends_the_reserve_and_puts_it_back(sqlite_st
 
     @event.listens_for(sqlite_store.engine, "do_execute")
     def refuse_while_no_room_is_free(cursor, statement, *_):
-        if reserve.exists() and statement.startswith(("INSERT", "UPDATE", "DELETE")):
+        if reserve.stat().st_size and statement.startswith(("INSERT", "UPDATE", "DELETE")):
             error = sqlite3.OperationalError("database or disk is full")
             error.sqlite_errorcode = sqlite3.SQLITE_FULL
             raise error

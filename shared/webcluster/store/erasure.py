@@ -117,7 +117,7 @@ def _carry_out(database: Database, begin: Callable[[Connection], Remains]) -> No
         time.sleep(_SECONDS_FOR_OTHER_WRITERS)
     database.scrub()
     if database.file and size < _DOCUMENTS_AT_ONCE:
-        database.file.keep_reserve()
+        database.file.restore_reserve()
 
 
 def _resume(remains: Remains, connection: Connection) -> Remains:

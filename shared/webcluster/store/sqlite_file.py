@@ -13,7 +13,9 @@ from typing import Any
 _SECONDS_FOR_READERS = 0.25
 _SECONDS_BETWEEN_TRIES = 1
 _LARGEST_RESERVE = 32 * 2**20
-_MIB = 2**20
+_RESERVE_STEP = 2**20
+_LEFT_FOR_LOG = 5 * 2**20  # SQLite starts its log afresh once that passes 4 MB
+_SECONDS_SPENT = 600
 
 
 class SqliteFile:
@@ -34,16 +36,27 @@ class SqliteFile:
     def keep_reserve(self) -> None:
         """Sets room aside, because an erasure writes to the log before it frees anything."""
         with suppress(OSError):
-            held = self._reserve.stat().st_size if self._reserve.exists() else 0
-            wanted = min(_LARGEST_RESERVE, 2 * self.path.stat().st_size // _MIB * _MIB + _MIB)
-            # The last MiB is left for the log.
-            missing = min(wanted - held, shutil.disk_usage(self.path.parent).free - _MIB)
-            if missing > 0:
+            wanted = min(_LARGEST_RESERVE, 2 * self.path.stat().st_size)
+            while self._may_grow_reserve(wanted):
                 with self._reserve.open("ab") as reserve:
-                    reserve.write(os.urandom(missing))  # a file system may store zeros in no room
+                    reserve.write(os.urandom(_RESERVE_STEP))  # a file system may store zeros in no room
 
     def spend_reserve(self) -> None:
+        with suppress(OSError):
+            self._reserve.write_bytes(b"")
+
+    def restore_reserve(self) -> None:
         self._reserve.unlink(missing_ok=True)
+        self.keep_reserve()
+
+    def _may_grow_reserve(self, wanted: int) -> bool:
+        if self._reserve.exists():
+            held = self._reserve.stat()
+            # An empty one tells every process that an erasure is using the room.
+            is_spent = held.st_size == 0 and time.time() - held.st_mtime < _SECONDS_SPENT
+            if is_spent or held.st_size >= wanted:
+                return False
+        return shutil.disk_usage(self.path.parent).free > _LEFT_FOR_LOG
 
     def _retry(self) -> None:
         while self._retrying:

@@ -33,7 +33,9 @@ def test_jobs_that_share_texts_come_and_go_at_once_and_leave_nothing(store):
 
     with ThreadPoolExecutor(4) as pool:
         list(pool.map(churn, range(4)))
-    assert [count(store, table) for table in ("texts", "search_entries", "search_places")] == [0, 0, 0]
+    assert [
+        count(store, table) for table in ("texts", "search_entries", "search_places", "search_words")
+    ] == [0] * 4
 
 
 def test_a_read_during_an_erasure_is_whole_or_finds_no_job(store, monkeypatch):

@@ -1,12 +1,11 @@
 """Jobs written straight to a store, with no service."""
 
-from sqlalchemy import func, select
+from sqlalchemy import func, select, text
 
 from webcluster.inputs.entries import Entry
 from webcluster.schemas import JobOptions
 from webcluster.store import documents, fulltext, jobs, search_index
 from webcluster.store.jobs import NewJob
-from webcluster.store.tables import metadata
 
 
 def add_job(store, *texts, owner="ann", ended=True, ttl=None, **fields):
@@ -44,7 +43,7 @@ def texts_of(store, job_id):
 
 def count(store, table):
     with store.read() as connection:
-        return connection.scalar(select(func.count()).select_from(metadata.tables[table]))
+        return connection.scalar(select(func.count()).select_from(text(table)))
 
 
 def in_files(store, word):

@@ -18,14 +18,9 @@ _OLD_FULL_TEXT = {
     ],
 }
 _FULL_TEXT = {
-    "sqlite": [
-        "CREATE VIRTUAL TABLE search_words USING fts5(title, text, tokenize = 'ascii')",
-        "CREATE TRIGGER search_words_follow_entries AFTER DELETE ON search_entries "
-        "BEGIN DELETE FROM search_words WHERE rowid = old.id; END",
-    ],
+    "sqlite": ["CREATE VIRTUAL TABLE search_words USING fts5(title, text, tokenize = 'ascii')"],
     "postgresql": [
-        "CREATE TABLE search_words "
-        "(id BIGINT PRIMARY KEY REFERENCES search_entries ON DELETE CASCADE, words TSVECTOR NOT NULL)",
+        "CREATE TABLE search_words (id BIGINT PRIMARY KEY, words TSVECTOR NOT NULL)",
         "CREATE INDEX search_words_by_word ON search_words USING GIN (words)",
     ],
 }

@@ -2,7 +2,6 @@
 
 import logging
 import threading
-import time
 from collections import Counter
 from collections.abc import Hashable, Iterator
 from contextlib import contextmanager
@@ -86,14 +85,12 @@ class WaitingRoom:
                 log.debug("lost the database; will listen again")
 
     def _listen(self) -> None:
-        checked_at = 0.0
         for job_id in self._database.endings_elsewhere(_SECONDS_BETWEEN_CHECKS):
             if self._closed.is_set():
                 return
             if job_id:
                 self._release(job_id)
-            elif time.monotonic() - checked_at > 1:
-                checked_at = time.monotonic()
+            else:  # a transaction pooler passes no notice on
                 self._check()
 
     def _check(self) -> None:

@@ -24,7 +24,7 @@ def migrate(database: Database) -> None:
             _require_unicode(connection)
         config.attributes["connection"] = connection
         command.upgrade(config, "head")
-    if revision != ScriptDirectory.from_config(config).get_current_head():
+    if revision and revision != ScriptDirectory.from_config(config).get_current_head():
         # Now, so that the first search after an upgrade does not have to.
         while search_index.index_some(database):
             pass

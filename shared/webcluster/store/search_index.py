@@ -12,7 +12,7 @@ from sqlalchemy import Connection, bindparam, column, delete, insert, select, ta
 
 from webcluster.store import texts
 from webcluster.store.bulk import insert_rows
-from webcluster.store.database import Database, Record, digest
+from webcluster.store.database import Database, Record, batches, digest
 from webcluster.store.documents import FETCHED_AT, IN_RANGE, READABLE, SHOWN_TITLE, TEXT_KEY
 from webcluster.store.search_terms import Analyzer
 from webcluster.store.shared_rows import SharedRows
@@ -26,7 +26,7 @@ _PAGES_MERGED_AT_ONCE = 500
 # On average, erasures have FTS5's index rewritten no faster than this: about a megabyte a minute.
 _PAGES_REWRITTEN_A_SECOND = 5
 
-_ENTRIES = SharedRows(search_entries.c.key, [search_places.c.entry_key])
+_ENTRIES = SharedRows(search_entries.c.key, [search_places.c.entry_key], search_entries.c.id)
 _UNINDEXED = (
     select(*jobs.c["id", "owner", "total", "unindexed_from", "supplied_at"])
     .where(jobs.c.unindexed_from.is_not(None))
@@ -47,12 +47,16 @@ _ADVANCE = (
 )
 _LISTED = search_entries.c.key.in_(bindparam("keys", expanding=True))
 _KNOWN = select(search_entries.c.key).where(_LISTED)
+# No foreign key ties words to their entry: PostgreSQL would keep its plan from when the table was empty.
+_WORDS_ID = {
+    "sqlite": table("search_words", column("rowid")).c.rowid,
+    "postgresql": table("search_words", column("id")).c.id,
+}
 _WORDLESS = {
     dialect: select(*search_entries.c["id", "key"]).where(
         _LISTED, select(own).where(own == search_entries.c.id).scalar_subquery().is_(None)
     )
-    for dialect, name in (("sqlite", "rowid"), ("postgresql", "id"))
-    for own in table("search_words", column(name)).c
+    for dialect, own in _WORDS_ID.items()
 }
 _ADD_WORDS = {
     "sqlite": "INSERT INTO search_words (rowid, title, text) VALUES (?, ?, ?)",
@@ -136,9 +140,12 @@ def remove(connection: Connection, firsts: Mapping[str, int]) -> list[bytes]:
         for key in connection.scalars(_DROP_PLACES, {"job": job_id, "first": first})
     }
     gone = _ENTRIES.release(connection, keys)
+    own = _WORDS_ID[connection.dialect.name]
+    for batch in batches(gone):
+        connection.execute(delete(own.table).where(own.in_([entry.id for entry in batch])))
     if gone and connection.dialect.name == "sqlite" and connection.scalar(_ERASED_AT) is None:
         connection.execute(insert(index_erasures), {"erased_at": time.time()})
-    return gone
+    return [entry.key for entry in gone]
 
 
 def rewrite_some(database: Database) -> bool:

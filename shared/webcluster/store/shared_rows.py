@@ -11,20 +11,20 @@ from typing import Any
 from sqlalchemy import Column, Connection, bindparam, delete, select
 
 from webcluster.store.bulk import insert_rows
-from webcluster.store.database import batches
+from webcluster.store.database import Record, batches
 
 
 class SharedRows:
     """Rows are locked in the order of `key`, so that two transactions can't deadlock."""
 
-    def __init__(self, key: Column[Any], references: Sequence[Column[Any]]) -> None:
+    def __init__(self, key: Column[Any], references: Sequence[Column[Any]], *returned: Column[Any]) -> None:
         self._key = key
         listed = key.in_(bindparam("keys", expanding=True))
         unused = [
             select(column).where(column == key).limit(1).scalar_subquery().is_(None) for column in references
         ]
         self._lock = select(key).where(listed).order_by(key).with_for_update()
-        self._delete = delete(key.table).where(listed, *unused).returning(key)
+        self._delete = delete(key.table).where(listed, *unused).returning(key, *returned)
 
     def hold(self, connection: Connection, rows: Sequence[dict[str, Any]]) -> None:
         """Inserts those of the distinct rows that are missing, and locks the others."""
@@ -33,12 +33,12 @@ class SharedRows:
         locking = f"ON CONFLICT ({name}) DO UPDATE SET {name} = excluded.{name} WHERE false"
         insert_rows(connection, self._key.table, sorted(rows, key=itemgetter(name)), locking)
 
-    def release(self, connection: Connection, keys: Collection[Any]) -> list[Any]:
-        """Deletes those of the rows that nothing refers to, and returns their keys."""
-        deleted: list[Any] = []
+    def release(self, connection: Connection, keys: Collection[Any]) -> list[Record]:
+        """Deletes those of the rows that nothing refers to, and returns their key and `returned` columns."""
+        deleted: list[Record] = []
         for batch in batches(sorted(keys)):
             # Two statements: only one that starts after the wait for the locks sees the new references.
             if connection.dialect.name != "sqlite":
                 connection.execute(self._lock, {"keys": batch})
-            deleted += connection.scalars(self._delete, {"keys": batch})
+            deleted += connection.execute(self._delete, {"keys": batch})
         return deleted

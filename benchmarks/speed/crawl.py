@@ -37,7 +37,12 @@ def _compare(service, url, rounds):
         with timed("urls"):
             caller.job({"urls": urls})
         caller.forget()
-    return len(urls), duration(timed["crawl"]), duration(timed["urls"]), f"{timed['crawl'] / timed['urls']:.2f}x"
+    return (
+        len(urls),
+        duration(timed["crawl"]),
+        duration(timed["urls"]),
+        f"{timed['crawl'] / timed['urls']:.2f}x",
+    )
 
 
 @contextmanager

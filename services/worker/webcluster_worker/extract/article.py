@@ -12,7 +12,9 @@ from webcluster_worker.extract.boilerplate import (
     ASIDES,
     COMMENTS,
     NEVER_CONTENT,
+    SENTENCE_ENDS,
     Boilerplate,
+    is_link_label,
     mentions_cookies,
     select,
     shows_boilerplate,
@@ -24,7 +26,6 @@ _PARAGRAPH_LENGTH = 100
 # With less than this in paragraphs, the main-text pass may have missed the article.
 _CONVINCING_LENGTH = 600
 _MAX_CRUMB_LENGTH = 30
-_SENTENCE_ENDS = tuple('.!?。！？"”')
 _MAX_NOTICE_LENGTH = 500
 
 _NEVER_TEXT = [
@@ -46,6 +47,8 @@ def article_lines(tree: HTMLTree, headline: str, boilerplate: Boilerplate | None
         if not _is_convincing(lines) or shows_boilerplate(lines):
             boilerplate.mark_all()
             lines = _lines(tree, COMMENTS, main_content=True)
+        else:  # a lone "Back to top" is not worth a search of the page
+            lines = [line for line in lines if line == headline or not is_link_label(line)]
     if not _is_convincing(lines):
         lines = _second_look(tree, lines, headline)
     return _without_preamble(lines, headline)
@@ -128,7 +131,7 @@ def _without_preamble(lines: list[str], headline: str) -> list[str]:
 
 
 def _is_crumb(line: str) -> bool:
-    return len(line) <= _MAX_CRUMB_LENGTH and not line.endswith(_SENTENCE_ENDS)
+    return len(line) <= _MAX_CRUMB_LENGTH and not line.endswith(SENTENCE_ENDS)
 
 
 def _paragraphs(lines: list[str]) -> list[str]:

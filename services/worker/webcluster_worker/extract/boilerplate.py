@@ -5,6 +5,7 @@ The main-text pass knows the usual class names. These rules go by a block's link
 
 import re
 from collections.abc import Iterable, Iterator
+from functools import cache
 from itertools import islice
 
 from resiliparse.parse.html import DocumentNode, ElementNode
@@ -15,6 +16,8 @@ from webcluster_worker.extract.phrases import listed, words
 NEVER_CONTENT = '[data-boilerplate="never"]'
 COMMENTS = '[data-boilerplate="comments"]'
 ASIDES = '[data-boilerplate="aside"]'
+
+SENTENCE_ENDS = tuple('.!?。！？"”')
 
 _MAX_LABEL_LENGTH = 30
 _MAX_BAR_LENGTH = 1_000
@@ -74,7 +77,7 @@ class Boilerplate:
         navigating = select(self._document, _NAVIGATING)
         for control in select(self._document, _CONTROLS):
             label = words(text) if len(text := _text(control)) <= _MAX_LABEL_LENGTH else ""
-            if label in listed("pager") or label in listed("language"):
+            if label in _link_labels():
                 navigating.append(control)
             elif label in listed("accept"):
                 self._mark("never", islice(filter(_is_cookie_notice, _ancestors(control)), 1))
@@ -94,15 +97,24 @@ def select(parent: DocumentNode | ElementNode, selectors: str) -> list[ElementNo
 
 def shows_boilerplate(lines: list[str]) -> bool:
     """Whether the extracted lines hint at a pager, a language switcher or a cookie notice."""
+    found: set[str] = set()
     for line in lines:
-        if len(line) <= _MAX_UNLINKED_TABLE_LENGTH and not line.endswith("."):
-            label = words(line)
-            parts = label.split()
-            if not listed("pager").isdisjoint([label, *parts[:1], *parts[-1:], " ".join(parts[:2])]):
-                return True
-            if label in listed("language") or len(listed("language").intersection(parts)) > 1:
-                return True
-    return mentions_cookies("\n".join(lines))
+        if len(line) <= _MAX_UNLINKED_TABLE_LENGTH and (parts := words(line).split()):
+            if is_link_label(line):
+                found.add(" ".join(parts))
+            elif not line.endswith(SENTENCE_ENDS) and not _link_labels().isdisjoint((parts[0], parts[-1])):
+                found.update(_link_labels().intersection(parts))
+    return len(found) > 1 or mentions_cookies("\n".join(lines))
+
+
+def is_link_label(text: str) -> bool:
+    """Whether it is all of "Next", "Back to top", "Deutsch" or their like."""
+    return len(text) <= _MAX_LABEL_LENGTH and words(text) in _link_labels()
+
+
+@cache
+def _link_labels() -> frozenset[str]:
+    return listed("pager") | listed("language")
 
 
 def mentions_cookies(text: str) -> bool:

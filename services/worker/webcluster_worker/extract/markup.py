@@ -69,12 +69,16 @@ def read_html(markup: Markup) -> Parsed:
         description=_meta(document, _DESCRIPTIONS),
         text=joined(article_lines(tree, headline, None if too_deep else Boilerplate(document, heading))),
     )
-    location = _onward_location(document, is_notice=len(page.text) <= _MAX_NOTICE_LENGTH)
+    is_notice = len(page.text) <= _MAX_NOTICE_LENGTH
+    location = _onward_location(document if is_notice else tree.head or document, is_notice=is_notice)
     return Parsed(vetted(page, headline, document), location)
 
 
 def _main_heading(document: DocumentNode, title: str) -> ElementNode | None:
     """The longest heading that the title repeats, or else the first <h1>, which may be the site's name."""
+    usual = document.query_selector("h1")
+    if usual and (text := _heading_text(usual)) in title and 2 * len(text) > len(title):
+        return usual  # spares a walk over the whole page
     headings = select(document, "h1, h2")[:_MAX_HEADINGS]
     texts = {heading: text for heading in headings if (text := _heading_text(heading))}
     repeated = [heading for heading, text in texts.items() if text in title and 4 * len(text) > len(title)]
@@ -92,7 +96,7 @@ def _meta(document: DocumentNode, selectors: str) -> str:
     return one_line(plain_text(one_line(content or "")))  # publishing systems often leave markup in it
 
 
-def _onward_location(document: DocumentNode, *, is_notice: bool) -> str | None:
+def _onward_location(document: DocumentNode | ElementNode, *, is_notice: bool) -> str | None:
     location = None
     for element in select(document, _SIGNPOSTS):
         if element.tag == "frame":

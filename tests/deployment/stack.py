@@ -4,14 +4,15 @@ import signal
 
 import psycopg
 import redis
+from celery import Celery
 from prometheus_client.parser import text_string_to_metric_families
 
 from tests.support.processes import eventually
 from tests.support.service import Service
+from webcluster.queue import QUEUES
 
 # A worker never takes over its own leases, so a short one is safe wherever only one worker is awake.
 SHORT_LEASE, LONG_LEASE = 3, 120
-QUEUE = "webcluster"
 # Held pages must not time out. No model is loaded, so that workers start sooner.
 SETTINGS = {"url_timeout": 300, "webhook_backoff": 0.3, "model": "./no-model"}
 
@@ -33,9 +34,13 @@ class Stack(Service):
         self.redis, self.postgres = broker, postgres
         self.server = self.process("api", "--port", self.port, ready=lambda: self.answers("/healthz"))
 
-    def start_worker(self, lease=LONG_LEASE):
+    def start_worker(self, lease=LONG_LEASE, queues=None):
         self.settings["lease_seconds"] = lease
-        worker = self.process("worker", ready=lambda: "worker is running" in worker.output)
+        worker = self.process(
+            "worker",
+            *(["--queues", queues] if queues else []),
+            ready=lambda: "worker is running" in worker.output,
+        )
         self.workers.append(worker)
         return worker.start()
 
@@ -50,9 +55,14 @@ class Stack(Service):
     def metric(self, name):
         return metrics_of(self).get(name, 0)
 
+    def active_tasks(self):
+        """By worker, as an operator's Celery would list them."""
+        with Celery(broker=self.redis.url, set_as_current=False) as app:
+            return app.control.inspect(limit=len(self.workers), timeout=10).active()
+
     def wait_until_messages_are_taken(self):
         with redis.Redis.from_url(self.redis.url) as client:
-            eventually(lambda: not client.exists(QUEUE, "unacked"), what="the taking of every message")
+            eventually(lambda: not client.exists(*QUEUES, "unacked"), what="the taking of every message")
 
     def reset(self):
         """No workers, no jobs, nothing counted, and every server up."""

@@ -3,18 +3,21 @@
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing, contextmanager
+from contextlib import closing
 
 import pytest
-from webcluster_worker.crew import Crew
-from webcluster_worker.sweep import Sweep
 
 from tests.support.processes import eventually
+from webcluster.queue import QUEUES
 from webcluster.schemas import JobOptions
 from webcluster.settings import Settings
-from webcluster.store import jobs, schema, tasks
+from webcluster.store import jobs, schema, tasks, workers
 from webcluster.store.database import Database
 from webcluster_worker import lease as lease_module
+from webcluster_worker.attempts import Attempts
+from webcluster_worker.heartbeat import Heartbeat
+from webcluster_worker.steps.context import Tools
+from webcluster_worker.tasks import TASKS
 
 only_postgresql = pytest.mark.parametrize("settings", ["postgresql"], indirect=True)
 
@@ -27,22 +30,36 @@ def settings(request, tmp_path):
 
 @pytest.fixture
 def database(settings):
+    """Its `messages` are those published so far."""
     with closing(Database(settings)) as opened:
         schema.migrate(opened)
+        opened.messages = []
+        opened.publish = opened.messages.extend
         yield opened
+
+
+@pytest.fixture
+def attempts(settings, database):
+    return Attempts(Tools(settings, encoder=None), database)
+
+
+@pytest.fixture
+def heartbeat(settings, database, attempts):
+    return Heartbeat("worker", QUEUES, Tools(settings, encoder=None), database, attempts)
 
 
 def queue_job(database, owner="ann"):
     job = jobs.NewJob(owner, JobOptions(), total=1)
     with database.write() as connection:
         jobs.create(connection, job, None)
-        tasks.add(connection, job.id, owner, "start", "quick")
+        tasks.add_first(connection, job)
     return job.id
 
 
-def claim(database, seconds=600):
+def claim(database, message=None, seconds=600):
     with database.write() as connection:
-        return tasks.claim(connection, "quick", seconds)
+        claimed = tasks.claim(connection, message or database.messages[-1], seconds)
+    return claimed and claimed[0]
 
 
 def read(database, query, *arguments):
@@ -50,110 +67,126 @@ def read(database, query, *arguments):
         return query(connection, *arguments)
 
 
-@contextmanager
-def sweeping(settings, database, run):
-    stopping = threading.Event()
-    sweep = Sweep(settings, database, Crew(settings, database, run, stopping))
-    sweep.start()
-    try:
-        yield
-    finally:
-        stopping.set()
-        sweep.stop()
+def succeed(work):
+    work.lease.write(lambda connection, job: jobs.end(connection, job, "succeeded"))
+
+
+def test_a_message_is_published_only_after_its_commit(database):
+    job = jobs.NewJob("ann", JobOptions(), total=1)
+    with database.write() as connection:
+        jobs.create(connection, job, None)
+        tasks.add_first(connection, job)
+        assert database.messages == []
+    assert [message.job_id for message in database.messages] == [job.id]
 
 
 def test_racing_claims_get_each_task_once(database):
-    queued = [queue_job(database) for _ in range(40)]
+    queued = [queue_job(database, owner=str(n)) for n in range(20)]
     with ThreadPoolExecutor(8) as pool:
-        claimed = pool.map(lambda _: list(iter(lambda: claim(database), None)), range(8))
-    assert sorted(task.job_id for share in claimed for task in share) == sorted(queued)
+        claimed = list(
+            pool.map(lambda message: claim(database, message), sorted(database.messages * 4, key=str))
+        )
+    assert sorted(task.job_id for task in claimed if task) == sorted(queued)
 
 
-def test_one_owners_backlog_does_not_hold_up_another(database):
-    anns = [queue_job(database, "ann") for _ in range(3)]
+def test_an_owner_has_a_share_for_each_worker_and_the_rest_follows_in_order(database, attempts, monkeypatch):
+    monkeypatch.setitem(TASKS, "start", succeed)
+    share = QUEUES["quick"].of_one_owner
+    anns = [queue_job(database, "ann") for _ in range(share + 3)]
     bobs = queue_job(database, "bob")
-    assert [claim(database).job_id for _ in range(3)] == [anns[0], bobs, anns[1]]
+    attempts.run(database.messages[0])
+    assert [message.job_id for message in database.messages] == [*anns[:share], bobs, anns[share]]
+
+    with database.write() as connection:
+        for name in ("first", "second"):
+            workers.report_alive(connection, name, ["quick"], 600)
+    attempts.publish_overdue()
+    assert [message.job_id for message in database.messages[-2:]] == anns[-2:]
+
+
+def test_only_a_message_that_a_free_worker_should_have_had_is_published_again(database, attempts):
+    queue_job(database)
+    attempts.publish_overdue(["quick"])
+    with database.write() as connection:
+        connection.exec_driver_sql("UPDATE tasks SET published_at = published_at - 60")
+    attempts.publish_overdue(["bulk"])
+    assert len(database.messages) == 1
+    attempts.publish_overdue(["quick"])
+    assert database.messages == database.messages[:1] * 2
 
 
 def test_a_machine_whose_clock_is_ahead_takes_nobody_for_dead(database, monkeypatch):
     queue_job(database)
     claim(database)
     with database.write() as connection:
-        tasks.report_alive(connection, "punctual", 600)
+        workers.report_alive(connection, "punctual", QUEUES, 600)
     an_hour_ahead = time.time() + 3600
     monkeypatch.setattr(time, "time", lambda: an_hour_ahead)
 
     assert read(database, tasks.lapsed) == []
-    assert read(database, tasks.live_workers) == ["punctual"]
+    assert read(database, workers.live) == ["punctual"]
 
 
-def test_two_sweeps_that_find_one_death_count_it_once(database):
-    queue_job(database)
+def test_two_workers_that_find_one_death_count_it_once(database):
+    job_id = queue_job(database)
     dead = claim(database, seconds=-1)
-    (lapsed,) = read(database, tasks.lapsed)
     with database.write() as connection:
-        assert [tasks.recover(connection, lapsed) for _ in range(2)] == [True, False]
+        assert [tasks.record_crash(connection, job_id, dead.lease, if_lapsed=True) for _ in "ab"] == [1, None]
         with pytest.raises(tasks.LeaseLost):
             tasks.hold(connection, dead)
 
 
 def test_a_lapsed_lease_that_is_renewed_in_time_is_not_taken(database):
-    queue_job(database)
+    job_id = queue_job(database)
     late = claim(database, seconds=-1)
-    (lapsed,) = read(database, tasks.lapsed)
+    assert read(database, tasks.lapsed) == [(job_id, late.lease)]
     with database.write() as connection:
         tasks.renew(connection, [late.lease], 600)
-        assert not tasks.recover(connection, lapsed)
+        assert not tasks.record_crash(connection, job_id, late.lease, if_lapsed=True)
 
 
 @only_postgresql
-def test_work_never_starts_on_a_job_that_could_not_be_marked_running(database):
-    job_id = queue_job(database)
-    with database.write() as someone_else:
-        jobs.lock(someone_else, job_id)
-        assert claim(database) is None
+def test_leases_are_renewed_while_every_pooled_connection_is_taken(
+    database, attempts, heartbeat, monkeypatch
+):
+    renewals = []
 
-    assert claim(database).job_id == job_id
-    assert read(database, jobs.find, job_id).started_at
-
-
-@only_postgresql
-def test_leases_are_renewed_while_every_pooled_connection_is_taken(settings, database):
-    queue_job(database)
-    started, done = threading.Event(), threading.Event()
-
-    def work(lease):
-        started.set()
-        done.wait(60)
-
-    def leased_until():
-        return taken[0].exec_driver_sql("SELECT leased_until FROM tasks").scalar_one()
-
-    with sweeping(settings, database, work):
-        assert started.wait(60)
+    def work(_):
         pool = database.engine.pool
         taken = [database.read() for _ in range(pool.size() + pool._max_overflow)]
-        before = leased_until()
-        eventually(lambda: leased_until() > before + 1, seconds=20, what="a renewal")
+        for _ in range(2):
+            heartbeat.renew()
+            renewals.append(taken[0].exec_driver_sql("SELECT leased_until FROM tasks").scalar_one())
         for connection in taken:
             connection.close()
-    done.set()
+
+    monkeypatch.setitem(TASKS, "start", work)
+    queue_job(database)
+    attempts.run(database.messages[0])
+    assert renewals[0] < renewals[1]
 
 
 @pytest.mark.parametrize("settings", ["sqlite"], indirect=True)
-def test_work_that_hangs_is_given_up_and_done_again(settings, database, monkeypatch):
-    job_id, tries, done = queue_job(database), [], threading.Event()
-    monkeypatch.setattr(lease_module, "STALL_SECONDS", 0)
+def test_a_thread_that_hangs_is_given_up_and_its_work_done_again(database, attempts, heartbeat, monkeypatch):
+    def hang(work):
+        woken.wait(60)
+        work.lease.write(lambda connection, job: jobs.end(connection, job, "failed"))
 
-    def work(lease):
-        tries.append(lease)
-        if len(tries) == 1:
-            monkeypatch.undo()
-            done.wait(60)
-        lease.write(lambda connection, job: jobs.end(connection, job, "succeeded"))
+    def published_again():
+        for duty in (heartbeat.check_running_tasks, heartbeat.renew, heartbeat.recover_lapsed):
+            duty()
+        attempts.publish_overdue()
+        return len(database.messages) == 2
 
-    with sweeping(settings, database, work):
-        eventually(lambda: read(database, jobs.find, job_id).status == "succeeded")
-    done.set()
-    assert len(tries) == 2
-    assert tries[0].lost
+    job_id, woken = queue_job(database), threading.Event()
+    hung = threading.Thread(target=attempts.run, args=database.messages)
+    with monkeypatch.context() as patched:
+        patched.setattr(lease_module, "STALL_SECONDS", 0)
+        patched.setitem(TASKS, "start", hang)
+        hung.start()
+        eventually(published_again)
+    woken.set()
+    hung.join()
+    monkeypatch.setitem(TASKS, "start", succeed)
+    attempts.run(database.messages[1])
+    assert read(database, jobs.find, job_id).status == "succeeded"

@@ -8,24 +8,28 @@ from tests.deployment.sites import assert_whole, snippets
 from tests.deployment.stack import SHORT_LEASE, metrics_of
 from tests.support.processes import eventually
 from tests.support.web import reply
-from webcluster.queue import WAKE_TASK, celery_app
+from webcluster import broker
+from webcluster.queue import Message
 from webcluster.settings import Settings
 
 
-def publish_wake_ups(stack, count):
-    with celery_app(Settings(broker_url=stack.redis.url)) as app:
+def publish_copies(stack, message, count):
+    with broker.connect(Settings(broker_url=stack.redis.url)) as app:
         for _ in range(count):
-            app.send_task(WAKE_TASK, ("quick",))
+            app.send_task(
+                broker.task_name(message.task), [message.job_id, message.task_id], queue=message.queue
+            )
 
 
 def test_messages_delivered_twice_start_nothing_twice(stack, site):
     workers = [stack.start_worker(), stack.start_worker()]
     job_id = site.submit(stack)
-    publish_wake_ups(stack, 20)
+    message = Message("start", "quick", job_id, stack.sql("SELECT id FROM tasks")[0][0])
+    publish_copies(stack, message, 20)
     stack.wait_until_messages_are_taken()
     site.release()
     job = stack.ended(job_id)
-    publish_wake_ups(stack, 20)
+    publish_copies(stack, message, 20)
     stack.wait_until_messages_are_taken()
 
     assert_whole(job)
@@ -44,19 +48,21 @@ def test_a_job_outlives_redis_restarting_empty_and_the_worker_listens_again(stac
 
     assert_whole(stack.ended(job_id))
     assert set(site.times_asked) == {1}
-    publish_wake_ups(stack, 1)
-    stack.wait_until_messages_are_taken()
+    assert_whole(stack.run(documents=snippets(), features="lexical"))
 
 
-def test_jobs_are_accepted_and_run_while_redis_is_down(stack):
+def test_jobs_are_accepted_while_redis_is_down_and_start_when_it_is_back(stack):
     stack.redis.kill()
     stack.start_worker()
+    job_id = stack.submit(documents=snippets(), features="lexical")
 
-    assert_whole(stack.run(documents=snippets(), features="lexical"))
+    # Several rounds of republishing pass, so a worker that took work from SQL would have.
+    assert stack.job(job_id, wait=3)["status"] == "queued"
     assert stack.get("/readyz").json() == {"status": "ok", "workers": 1, "broker": "down"}
     assert metrics_of(stack)["broker_up"] == 0
 
     stack.redis.start()
+    assert_whole(stack.ended(job_id))
     assert stack.get("/readyz").json()["broker"] == "up"
 
 

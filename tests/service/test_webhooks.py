@@ -1,3 +1,5 @@
+from datetime import datetime
+
 import pytest
 from standardwebhooks import Webhook, WebhookVerificationError
 
@@ -68,3 +70,14 @@ def test_a_slow_receiver_holds_up_nothing_else(impatient, web):
         assert 0 < slow.open_connections <= 16
         for job_id in stuck:
             impatient.delete(f"/jobs/{job_id}")
+
+
+def test_the_next_attempt_waits_for_the_receivers_retry_after(impatient, web):
+    hook = web.add("/hook", reply(status=429, **{"Retry-After": "3600"}))
+    job_id = impatient.submit(**QUICK, webhook_url=hook)
+    job = eventually(lambda: (job := impatient.job(job_id))["webhook"]["last_error"] and job)
+    pause = datetime.fromisoformat(job["webhook"]["next_attempt_at"]) - datetime.fromisoformat(
+        job["finished_at"]
+    )
+    assert 3600 <= pause.total_seconds() < 3700
+    assert job["webhook"]["attempts"] == 1

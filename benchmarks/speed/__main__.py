@@ -15,6 +15,9 @@ SECTIONS = {
     "interfaces": interfaces.run,
     "editing": editing.run,
     "workers": load.workers,
+    "joining": load.joining,
+    "fairness": load.fairness,
+    "killing": load.killing,
     "polling": load.polling,
     "scale": scale.run,
 }

@@ -37,6 +37,8 @@ def deployed(name, workers=1, **settings):
 
 
 def _warmed(service):
+    if keys := service.settings.get("api_keys"):
+        service.headers = service.with_token(keys.split(",")[0].partition(":")[2]).headers
     for _ in range(6):
         service.delete(f"/jobs/{service.run(**EXAMPLE)['id']}")
     return service
@@ -48,6 +50,7 @@ class Caller:
     def __init__(self, service):
         self._url, self._session, self._made = service.url, requests.Session(), []
         self._session.trust_env = False
+        self._session.headers.update(service.headers)
 
     def call(self, method, path, body=None):
         data = json.dumps(body).encode() if isinstance(body, dict) else body

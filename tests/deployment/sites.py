@@ -58,6 +58,13 @@ class HeldSite:
             lambda: self.times_asked[self.prompt :] == [times] * self.held, what=f"asking {times} times"
         )
 
+    def answer_first(self, api, job_id, count):
+        """Answers the first `count` requests to be held, and returns their numbers once they are saved."""
+        first = eventually(lambda: len(self.waiting) >= count and list(self.waiting)[:count])
+        self.answer(first, title="Leaflet")
+        eventually(lambda: api.job(job_id)["progress"]["done"] == count and self.waiting)
+        return [int(request.query["n"]) for request in first]
+
     def release(self):
         self._released = True
 

@@ -29,7 +29,7 @@ def test_celerys_own_command_shows_a_running_jobs_id(stack, site):
 
 def test_each_kind_of_work_waits_for_a_worker_of_its_queue(stack, web):
     hook = web.add("/hook", reply())
-    urls = [{"url": web.add("/page", reply(b"A leaflet on bees", **{"Content-Type": "text/plain"}))}]
+    urls = [{"url": web.add("/page", reply(b"A leaflet on bees", "text/plain"))}]
     job_id = stack.submit(documents=snippets(LARGEST_QUICK_JOB) + urls, features="lexical", webhook_url=hook)
 
     stack.start_worker(queues="quick,bulk")

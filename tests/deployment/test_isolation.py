@@ -8,6 +8,7 @@ import psutil
 from tests.deployment.sites import assert_whole, snippets
 from tests.deployment.stack import SHORT_LEASE
 from tests.support.processes import eventually
+from tests.support.service import clustering_process
 from webcluster.queue import LARGEST_QUICK_JOB
 
 LARGE = {"documents": snippets(LARGEST_QUICK_JOB + 1), "features": "lexical"}
@@ -20,15 +21,7 @@ def held_clustering(stack):
         obstacle.execute("LOCK TABLE assignments IN SHARE MODE")
         job_id = stack.submit(**LARGE)
         eventually(lambda: stack.sql("SELECT 1 FROM pg_stat_activity WHERE wait_event_type = 'Lock'"))
-        yield job_id, child_of(stack.workers[0])
-
-
-def child_of(worker):
-    for child in psutil.Process(worker.pid).children():
-        with suppress(psutil.NoSuchProcess):
-            if "webcluster_worker.isolation.child" in child.cmdline():
-                return child
-    return None
+        yield job_id, clustering_process(stack.workers[0])
 
 
 def has_ended(process):
@@ -43,7 +36,8 @@ def test_a_clustering_that_is_cancelled_hangs_or_is_killed_takes_no_other_job_wi
 
     # Stopped before it can lock its job's row, which a cancellation would wait for.
     cancelled = stack.submit(**LARGE)
-    (child := eventually(lambda: child_of(worker))).suspend()
+    child = eventually(lambda: clustering_process(worker))
+    child.suspend()
     eventually(lambda: stack.sql("SELECT 1 FROM tasks WHERE step = 'cluster' AND lease IS NOT NULL"))
     stack.post(f"/jobs/{cancelled}/cancel")
     eventually(lambda: has_ended(child), what="the cancelled clustering's end")
@@ -54,7 +48,9 @@ def test_a_clustering_that_is_cancelled_hangs_or_is_killed_takes_no_other_job_wi
         child.suspend()
     eventually(lambda: has_ended(child), what="the hung clustering's end")
     eventually(lambda: "(1 of 3 times)" in worker.output)
-    eventually(lambda: child_of(worker)).send_signal(signal.SIGKILL)  # as Linux does when memory runs out
+    eventually(lambda: clustering_process(worker)).send_signal(
+        signal.SIGKILL
+    )  # as Linux does when memory runs out
 
     assert_whole(stack.ended(job_id))
     site.release()

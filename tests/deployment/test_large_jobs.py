@@ -9,14 +9,14 @@ from tests.support.web import Web, reply
 from webcluster.queue import LARGEST_QUICK_JOB
 from webcluster.settings import Settings
 
-HOSTS, PROMPT_PAGES = 8, 80
+HOSTS = 8
 CAP = Settings.model_fields["host_connections"].default
 
 
 @pytest.fixture
 def site():
     with Web(HOSTS) as web:
-        yield HeldSite(web, prompt=PROMPT_PAGES, held=LARGEST_QUICK_JOB, hosts=HOSTS)
+        yield HeldSite(web, prompt=0, held=LARGEST_QUICK_JOB + 1, hosts=HOSTS)
 
 
 def test_a_worker_that_joins_takes_pieces_within_each_hosts_cap_and_a_small_job_overtakes(stack, site):
@@ -38,13 +38,13 @@ def test_a_worker_that_joins_takes_pieces_within_each_hosts_cap_and_a_small_job_
 def test_a_killed_workers_pieces_resume_where_they_were(stack, site):
     worker = stack.start_worker(SHORT_LEASE)
     large = stack.submit(urls=site.urls, features="lexical")
-    eventually(lambda: stack.job(large)["progress"]["done"] == PROMPT_PAGES)
+    saved = site.answer_first(stack, large, HOSTS * CAP)
     worker.kill()
     site.release()
     stack.start_worker(SHORT_LEASE)
 
     assert_whole(stack.ended(large))
-    assert set(site.times_asked[:PROMPT_PAGES]) == {1}
+    assert {site.times_asked[number] for number in saved} == {1}
     assert stack.metric("fetches_total read") == len(site.urls)
     assert stack.metric("jobs_total succeeded") == 1
 

@@ -15,9 +15,9 @@ def running_job(request, stack):
     pages, hosts = request.param
     stack.start_worker()
     with Web(hosts) as web:
-        site = HeldSite(web, prompt=8, held=pages - 8, hosts=hosts)
+        site = HeldSite(web, prompt=0, held=pages, hosts=hosts)
         job_id = stack.submit(urls=site.urls, features="lexical")
-        eventually(lambda: stack.job(job_id)["progress"]["done"] == site.prompt and site.waiting)
+        site.answer_first(stack, job_id, 4)
         yield job_id, site
 
 

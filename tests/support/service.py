@@ -3,9 +3,10 @@
 import os
 import subprocess
 import sys
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
+import psutil
 import requests
 
 from tests.support.processes import Process, eventually, free_port
@@ -19,19 +20,28 @@ def environment(**settings):
     return inherited | {f"WEBCLUSTER_{name.upper()}": str(value) for name, value in settings.items()}
 
 
+def clustering_process(worker):
+    """The child process in which a worker runs costly clusterings, if it has one."""
+    for child in psutil.Process(worker.pid).children():
+        with suppress(psutil.NoSuchProcess):
+            if "webcluster_worker.isolation.child" in child.cmdline():
+                return child
+    return None
+
+
 class Api:
     """Plain HTTP calls, so that tests see what any client would."""
 
     def __init__(self, url, token=None):
         self.url = url
-        self._headers = {"Authorization": f"Bearer {token}"} if token else {}
+        self.headers = {"Authorization": f"Bearer {token}"} if token else {}
 
     def with_token(self, token):
         return Api(self.url, token)
 
     def request(self, method, path, headers=None, **options):
         return requests.request(
-            method, self.url + path, headers=self._headers | (headers or {}), timeout=90, **options
+            method, self.url + path, headers=self.headers | (headers or {}), timeout=90, **options
         )
 
     def get(self, path, **options):

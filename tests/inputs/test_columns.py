@@ -68,6 +68,7 @@ def test_a_row_that_reads_like_headings_is_data(above, row):
         "Name,Extension\nAnn Lee,12\nBo Chan,13",
         "Name;Address\nMill;1 High Street\nDairy;2 Low Street",
         "Invoice,File\n7,march.pdf\n8,april.pdf",
+        "Name,Login\nAnn,ann.lee\nBo,bo.chan",
         "Name,Content\nMill,12.5\nDairy,7",
         '[{"name": "Mill", "phone": "12"}]',
     ],
@@ -77,9 +78,16 @@ def test_neither_links_nor_text(text):
         read(text)
 
 
+def test_a_detail_above_the_headings_may_read_like_one():
+    assert [entry.text for entry in read("Title,Notes of May\n\ntitle,text\nOak,A tree").entries] == [
+        "A tree"
+    ]
+
+
 def test_a_row_of_totals_is_no_document():
     entries = read(f"Title,URL,Views\nTea,{A},2\nOak,{B},3\nSumme,,5").entries
     assert [entry.problem for entry in entries] == [None, None, "line 4: no URL and no text"]
+    assert read("Title,Views\nTea,2\nOak,3\nTotal,5").entries[-1].problem
 
 
 def test_paths_without_a_site_are_named_as_the_cause():

@@ -3,6 +3,8 @@
 import bz2
 import gzip
 import json
+import subprocess
+import sys
 
 import pytest
 
@@ -18,7 +20,8 @@ RECORDS = [{"url": A, "title": "Thé", "summary": "Leaves"}, {"url": B, "title":
 FILES = {
     "rss": f"""\n<?xml version="1.0"?><!-- made today --><rss><channel><link>{B}</link>
         <item><title>Thé</title><link>{A}</link><description><![CDATA[Leaves]]></description></item>
-        <item><title>Oak</title><guid>{B}</guid><enclosure url="{OTHER}"/></item></channel></rss>""",
+        <item><title>Oak</title><guid>{B}</guid><undeclared:x/>
+        <enclosure url="{OTHER}"/></item></channel></rss>""",
     "atom": f"""<feed xmlns="http://www.w3.org/2005/Atom" xml:base="{B}">
         <entry><title>Thé</title><link rel="edit" href="{OTHER}"/><link href="{XA}"/>
         <summary>Leaves</summary></entry><entry><title>Oak</title><link href="/b"/></entry></feed>""",
@@ -108,6 +111,13 @@ def test_markdown_mixed_with_plain_addresses():
     assert listing.notes[0].endswith("left out: 1.")
 
 
+@pytest.mark.parametrize(
+    "start", ["<h1>Links</h1>\n", "---\ntitle: Links\n---", f"Run:\n```\ncurl {OTHER}\n```"]
+)
+def test_markdown_whose_links_are_all_written_out(start):
+    assert urls(f"{start}\n* <{A}>\n* {B}") == [A, B]
+
+
 def test_a_table_whose_cells_hold_markdown_is_a_table():
     assert urls(f"url,body\n{B},See [this]({OTHER})") == [B]
     assert read(f"text\nSee [this]({OTHER})").format == "csv"
@@ -120,6 +130,9 @@ def test_a_table_whose_cells_hold_markdown_is_a_table():
         ({"list": {"17": {"given_url": A}, "18": {"given_url": B}}}, "list.given_url"),
         ({"windows": [{"tabs": [{"link": A}]}, {"tabs": [{"link": B}]}]}, "windows.tabs.link"),
         ({"data": {"children": [{"data": record} for record in RECORDS]}}, "data.children.data.url"),
+        ({"url": {"0": A, "1": B}, "title": {"0": "Thé", "1": None}}, "url"),
+        ({"saved": {"link": [A, B], "title": ["Thé", "Oak"]}}, "saved.link"),
+        ({A: {"title": "Thé"}, B: 2}, "url"),
         ({"facets": [{"name": "x"}], "links": [A, B]}, "links.url"),
         ([{"headline": "x", "web_url": url, "thumb": OTHER} for url in (A, B)], "web_url"),
     ],
@@ -190,3 +203,13 @@ def test_gzip_is_unpacked_only_up_to_the_limit(monkeypatch):
     monkeypatch.setattr("webcluster.inputs.files.MAX_UNPACKED_MB", 1)
     with pytest.raises(TooManyDocuments, match="1 MB in it once unpacked"):
         read_listing(gzip.compress(b" " * (2**20 + 1)))
+
+
+def test_reading_a_table_loads_no_other_formats_parser():
+    program = f"""
+import sys
+from webcluster.inputs.files import read_listing
+read_listing(b"url,title\\n{B},Oak")
+print(*{{"lxml", "bs4", "markdown_it", "python_calamine", "numpy"}} & sys.modules.keys())
+"""
+    assert subprocess.check_output([sys.executable, "-c", program], text=True).strip() == ""

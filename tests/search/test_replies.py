@@ -186,6 +186,12 @@ def test_a_partial_reply_gets_a_note(reply):
     assert "reply is partial" in listing.notes[0]
 
 
+def test_a_highlight_is_a_snippet_unless_it_is_of_the_title():
+    hit = {"_id": "a", "_source": {"title": "Tides", "url": URL}, "highlight": {"title": ["<em>Tides</em>"]}}
+    assert read_results([hit])[0].snippet == ""
+    assert read_results([hit | {"highlight": {"prose": ["<em>sea</em>"]}}])[0].snippet == "<em>sea</em>"
+
+
 def test_shards_that_were_skipped_as_irrelevant_are_no_loss():
     shards = {"total": 3, "successful": 3, "skipped": 2, "failed": 0}
     assert read_reply(ELASTICSEARCH | {"_shards": shards}).notes == []

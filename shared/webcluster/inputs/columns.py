@@ -17,6 +17,8 @@ _NO_WORDS = re.compile(
     r"true|false|yes|no|[\W\d_]+|(?:text|application|image)/[\w.+-]+(?:;.*)?", re.IGNORECASE
 )
 _PICTURE = re.compile(r"\.(?:jpe?g|png|gif|svg|webp|avif|ico)(?:$|\?)", re.IGNORECASE)
+_HOST_HEADING = re.compile(r"domain|host|link|site|url|^column \d+$", re.IGNORECASE)
+_SURE_HOST = re.compile(r"^www\.|/|\.(?:com|org|net|edu|gov|info|[a-z]{2})$", re.IGNORECASE)
 _URL_ENDING = re.compile(r"(?:url|link)$")
 _WORDS_IN_A_SENTENCE = 4
 _HEADINGS_QUOTED = 12
@@ -53,7 +55,7 @@ def url_column(headings: list[str], rows: list[Row], among: Sequence[int], is_op
     links = {column: [url for row in rows if is_url(url := row.address(column))] for column in among}
     full = {column: sum(map(is_full_url, urls)) for column, urls in links.items()}
     if not is_optional and not any(full.values()):
-        full = {c: len(urls) for c, urls in links.items() if 2 * len(urls) >= _filled(rows, c)}
+        full = {c: len(urls) for c, urls in links.items() if _are_hosts(headings[c], urls, _filled(rows, c))}
     most = max([*full.values(), *(len(links[column]) for column in named)], default=0)
     candidates = [c for c in among if (links[c] and c in named) or 2 * full.get(c, 0) > most]
     candidates = [c for c in candidates if not _are_asides(headings[c], links[c])] or candidates
@@ -122,6 +124,11 @@ def _named_like_the_url(headings: list[str], url: int) -> Columns:
 
 def _holds_words(rows: list[Row], column: int) -> bool:
     return 2 * sum(bool(_NO_WORDS.fullmatch(row.text(column))) for row in rows) <= _filled(rows, column)
+
+
+def _are_hosts(heading: str, urls: list[str], cells: int) -> bool:
+    """A login such as "ann.lee" has the form of a host name too."""
+    return 2 * len(urls) >= cells and bool(_HOST_HEADING.search(heading) or any(map(_SURE_HOST.search, urls)))
 
 
 def _are_asides(heading: str, urls: list[str]) -> bool:

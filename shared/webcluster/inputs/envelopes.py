@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from webcluster.inputs.addresses import is_full_url
 from webcluster.inputs.columns import url_column
 from webcluster.inputs.entries import AmbiguousInput, Fields
-from webcluster.inputs.names import is_aside
+from webcluster.inputs.names import field_of, is_aside
 from webcluster.inputs.records import Record, entry_of, paths_read
 from webcluster.inputs.rows import Row
 
@@ -69,9 +69,8 @@ def _lists_in(value: Any, path: str, depth: int) -> Iterator[tuple[str, list[Any
     """Lists within a record that has a link belong to it. Those within groups, such as days, are joined."""
     if not depth:
         return
-    # An object whose keys are ids, as in {"17": {…}, "18": {…}}, is a list too.
-    if isinstance(value, dict) and value and all(any(map(str.isdigit, key)) for key in value):
-        value = list(value.values()) if all(isinstance(item, dict) for item in value.values()) else value
+    if isinstance(value, dict):
+        value = _as_records(value) or value
     if isinstance(value, dict):
         for key, child in value.items():
             if isinstance(child, (dict, list)) and (not is_aside(key) or key in ("_embedded", "_items")):
@@ -81,6 +80,27 @@ def _lists_in(value: Any, path: str, depth: int) -> Iterator[tuple[str, list[Any
         if not _have_links(value):
             for item in value:
                 yield from _lists_in(item, path, depth - 1) if isinstance(item, dict) else ()
+
+
+def _as_records(value: dict[str, Any]) -> list[Any] | None:
+    """An object may be a list too: keyed by URL, keyed by id, or by column as pandas writes it."""
+    children = list(value.values())
+    if all(map(is_full_url, value)):
+        return [{"url": url} | (rest if isinstance(rest, dict) else {}) for url, rest in value.items()]
+    if _is_keyed_by_id(value) and all(isinstance(child, dict) for child in children):
+        return children
+    columns = [list(c.values()) if isinstance(c, dict) and _is_keyed_by_id(c) else c for c in children]
+    if len(columns) < 2 or not any(map(field_of, value)):
+        return None
+    if not all(isinstance(column, list) and len(column) == len(columns[0]) for column in columns):
+        return None
+    if any(isinstance(cell, dict) for column in columns for cell in column):
+        return None
+    return [dict(zip(value, row, strict=True)) for row in zip(*columns, strict=True)]
+
+
+def _is_keyed_by_id(value: dict[str, Any]) -> bool:
+    return all(any(map(str.isdigit, key)) for key in value)
 
 
 def _have_links(items: list[Any]) -> bool:

@@ -69,10 +69,10 @@ def _read_text(data: bytes, fields: Fields) -> Listing:
     if is_json(text):
         return read_json(text, fields)
     separator = separator_of(text, fields)
-    if separator in (None, "|", ONE_COLUMN) and signatures.has_markdown_links(text) and not fields:
-        is_texts = separator == ONE_COLUMN and signatures.starts_with_text_heading(text)
-        if not is_texts:
-            return _read_markup("markdown", text, fields)
+    # A README may hold a table, or a line such as "Links". A table's cells may hold Markdown.
+    is_surely_table = separator not in (None, "|", ONE_COLUMN) or signatures.starts_with_text_heading(text)
+    if not (is_surely_table or fields) and signatures.is_markdown(text):
+        return _read_markup("markdown", text, fields)
     if separator:
         return read_delimited(text, separator, fields)
     _refuse_fields(fields, "a plain list")

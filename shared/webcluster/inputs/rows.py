@@ -76,8 +76,10 @@ def named_heading_row(sample: list[Row], fields: Fields) -> Row | None:
     naming_urls = [row for row in candidates if rows_with_urls and "url" in row.named(fields)]
     if naming_urls:
         return max(naming_urls, key=lambda row: (len(row.named(fields)), row.width()))
-    spanning = (row for row in candidates if _spans(row, sample))
-    return next(spanning, candidates[0] if candidates else None)
+    spanning = [row for row in candidates if _spans(row, sample)] or candidates
+    if len(spanning) > 1 and sample.index(spanning[1]) == sample.index(spanning[0]) + 1:
+        return spanning[1] if spanning[1].named(fields) > spanning[0].named(fields) else spanning[0]
+    return spanning[0] if spanning else None
 
 
 def _spans(row: Row, sample: list[Row]) -> bool:

@@ -33,7 +33,11 @@ _FIRST_TAG = re.compile(
 )
 _XML_ROOTS = {"urlset", "sitemapindex", "rss", "rdf", "feed", "opml", "posts", "xbel"}
 _HTML_ROOTS = {"html", "head", "body", "meta", "netscape-bookmark-file-1"}
-_MARKDOWN_LINK = re.compile(r"\]\(\s?<?https?://|^ {0,3}\[[^\[\]\n]++\]: +<?https?://", re.MULTILINE)
+# An inline link, a link's definition, a code fence or front matter.
+_MARKDOWN = re.compile(
+    r"\]\(\s?<?https?://|^ {0,3}\[[^\[\]\n]++\]: +<?https?://|^```|\A---\r?\n\w+:", re.MULTILINE
+)
+_BULLETED_URL = re.compile(r"^[-*+] <?https?://", re.MULTILINE)
 
 
 def refuse_other_formats(data: bytes) -> None:
@@ -59,19 +63,18 @@ def require_text(text: str) -> None:
 def markup_format(text: str) -> Literal["html", "markdown", "xml"] | None:
     """For a text that starts with a tag. A README often does, and goes on in Markdown."""
     if not (tag := _FIRST_TAG.match(text)):
-        return "markdown" if text.lstrip().startswith("<!--") and has_markdown_links(text) else None
+        return "markdown" if text.lstrip().startswith("<!--") and is_markdown(text) else None
     name = tag["name"].lower()
     if name in _HTML_ROOTS:
         return "html"
     if name in _XML_ROOTS or tag["declaration"]:
         return "xml"
-    return "markdown" if has_markdown_links(text) else "html"
+    return "markdown" if is_markdown(text) or _BULLETED_URL.search(text) else "html"
 
 
-def has_markdown_links(text: str) -> bool:
-    return "]" in text and _MARKDOWN_LINK.search(text) is not None
+def is_markdown(text: str) -> bool:
+    return _MARKDOWN.search(text) is not None
 
 
 def starts_with_text_heading(text: str) -> bool:
-    """A single column of texts, which may hold Markdown themselves."""
     return field_of(text[:_HEAD].lstrip().partition("\n")[0]) in ("title", "snippet", "text")

@@ -8,7 +8,7 @@ from webcluster.inputs.addresses import checked, is_full_url
 from webcluster.inputs.bounds import MAX_COLUMNS, require_at_most, up_to_limit
 from webcluster.inputs.columns import Columns, choose_columns
 from webcluster.inputs.entries import Entry, Fields, Listing
-from webcluster.inputs.names import field_of
+from webcluster.inputs.names import field_of, simplified
 from webcluster.inputs.rows import SAMPLED_ROWS, Row, heading_row
 
 _BETWEEN_NUMBERS = re.compile(r"[\s,;]+")
@@ -32,9 +32,8 @@ def read_table(rows: Iterable[Row], fields: Fields, format: str) -> Listing:
     columns = choose_columns(headings, body, fields)
 
     entries = [_entry_of(row, columns, len(names)) for row in body]
-    *others, last = entries
-    if others and all(entry.url for entry in others) and not (last.url or last.snippet or last.text):
-        last.problem = last.problem or f"{body[-1].place}: no URL and no text"  # its "title" says Total
+    if _ends_with_totals(entries):
+        entries[-1].problem = entries[-1].problem or f"{body[-1].place}: no URL and no text"
     for entry, row in zip(entries, body, strict=True):
         entry.cells = [row.typed.get(c, row.cells[c]) for c in kept[: len(row.cells)] if c < len(row.cells)]
     read_from = {
@@ -66,6 +65,14 @@ def _headings_and_body(rows: Iterable[Row], fields: Fields) -> tuple[list[str], 
         return not (names and row.text(0) == names[0] and [cell.strip() for cell in row.cells] == names)
 
     return names, up_to_limit(filter(is_data, chain(above, sample[start:], rows)))
+
+
+def _ends_with_totals(entries: list[Entry]) -> bool:
+    """Such a row has only a word where the titles stand."""
+    *others, last = entries
+    if not others or last.url or last.snippet or last.text:
+        return False
+    return all(entry.url for entry in others) or simplified(last.title) in ("total", "totals", "grandtotal")
 
 
 def _entry_of(row: Row, columns: Columns, headings: int) -> Entry:

@@ -5,6 +5,7 @@ from typing import Any
 from webcluster.inputs.bounds import up_to_limit
 from webcluster.inputs.entries import Entry, Fields, InputError, Listing
 from webcluster.inputs.envelopes import records_within, with_url_key
+from webcluster.inputs.names import field_of, is_aside
 from webcluster.inputs.records import absent_paths, entry_of, keys_on_offer, paths_read, text_of
 from webcluster.search.adapter import Adapter, Hit, Json, error_in, plain_hits
 from webcluster.search.engines import ADAPTERS
@@ -133,7 +134,9 @@ def _entry_of(hit: Hit, record: Json, fields: Fields) -> Entry:
         if len(keys) == 1 and type(keys[0]) in (str, int):
             entry.id = keys[0]
     if not (entry.snippet or entry.text):
+        others = (
+            text_of(text) for name, text in hit.highlights.items() if not (field_of(name) or is_aside(name))
+        )
         # Some engines repeat every field there, so take only what holds a marked match.
-        marked = (text for text in map(text_of, hit.highlights.values()) if "</" in text)
-        entry.snippet = "\n".join(marked)
+        entry.snippet = "\n".join(text for text in others if "</" in text)
     return entry

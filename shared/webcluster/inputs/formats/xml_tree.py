@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import TypeAlias
 
 from lxml import etree
@@ -17,13 +18,17 @@ _STRAY_AMPERSAND = re.compile(
 
 def parse_xml(data: bytes, encoding: str | None = None) -> Element:
     """Entities are not expanded and nothing is loaded. Raises InputError with the place of a syntax error."""
-    parser = etree.XMLParser(encoding=encoding, resolve_entities=False, remove_comments=True, remove_pis=True)
-    try:
-        return etree.fromstring(_mended(data), parser)
-    except etree.XMLSyntaxError as error:
-        raise InputError(
-            f"Its XML is damaged or cut short at line {error.lineno}. Save or export it again."
-        ) from None
+    parser = etree.XMLParser(
+        encoding=encoding, recover=True, resolve_entities=False, remove_comments=True, remove_pis=True
+    )
+    root = None
+    with suppress(etree.XMLSyntaxError):
+        root = etree.fromstring(_mended(data), parser)
+    # Lesser errors, such as a prefix that was never declared, lose nothing.
+    line = next((error.line for error in parser.error_log.filter_from_fatals()), None)
+    if root is None or line is not None:
+        raise InputError(f"Its XML is damaged or cut short at line {line or 1}. Save or export it again.")
+    return root
 
 
 def name_of(element: Element) -> str:

@@ -27,7 +27,7 @@ def document_page(
     columns = (
         documents.c.parent_position,
         _SNIPPET,
-        *assignments.c["duplicate_of", "memberships", "x", "y", "earlier_position"],
+        *_assigned("duplicate_of", "memberships", "x", "y", "earlier_position"),
     )
     paths, columns_of = _paths(tree), _membership_columns(tree)
     is_update = job.kind == "update" and job.status == "succeeded"
@@ -82,25 +82,24 @@ def removed_rows(
     ]
 
 
+def _assigned(*names: str) -> list[ColumnElement[Any]]:
+    """Not a join, which PostgreSQL plans as a loop over all pairs while its statistics don't know the job."""
+    own = (assignments.c.job_id == documents.c.job_id, assignments.c.position == documents.c.position)
+    return [select(assignments.c[name]).where(*own).correlate(documents).label(name) for name in names]
+
+
 def _placed_documents(
     connection: Connection, job_id: str, positions: Sequence[int], *more: ColumnElement[Any]
 ) -> Iterator[Record]:
-    # Both tables get the range, or PostgreSQL may read all of a job's rows for each page.
     first, last = bindparam("first", type_=Integer), bindparam("last", type_=Integer)
-    placed = (
-        (assignments.c.job_id == job_id)
-        & (assignments.c.position == documents.c.position)
-        & assignments.c.position.between(first, last)
-    )
     statement = (
         select(
             *documents.c["position", "given_id", "url"],
             SHOWN_TITLE.label("title"),
             REASON.label("reason"),
-            *assignments.c["cluster", "score"],
+            *_assigned("cluster", "score"),
             *more,
         )
-        .select_from(documents.outerjoin(assignments, placed))
         .where(documents.c.job_id == job_id, documents.c.position.between(first, last))
         .order_by(documents.c.position)
     )

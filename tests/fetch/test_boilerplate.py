@@ -20,6 +20,7 @@ SURROUNDINGS = {
     "pager by words": "<div><a href=a>Zurück</a> <span>|</span> <a href=b>Weiter</a></div>",
     "menu": "<p><a href=a>Modules</a> | <a href=b>FAQ</a> | <a href=c>Glossary</a></p>",
     "languages by code": "<p>Available: <a hreflang=eo href=a>eo</a> | <a hreflang=tr href=b>tr</a></p>",
+    "one language": "<p>Available: <a href=a>en</a></p>",
     "languages by name": "<ul><li><a href=a>Français</a><li><a href=b>日本語</a></ul>",
     "cookie bar": f"<div class=privacy-strip><p>Cookies help us to count visits.</p>{CHATTER}</div>",
     "cookie box": "<div><p>Ta strona zapisuje ciasteczka.</p><button>OK</button></div>",

@@ -71,11 +71,15 @@ def test_the_cap_on_a_host_holds_across_workers_and_outlasts_redis(reader_with, 
     assert kinds(read_all(second, urls_on(web, 6))) == {"page": 6}
 
 
-def test_a_dead_workers_slot_comes_free():
+def test_a_slot_lasts_as_long_as_its_worker():
     with running(Redis) as redis:
-        slots = HostSlots(RedisClient.from_url(redis.url), cap=1, request_seconds=-1.8)
-        assert [slots.stand("a.test", ticket) for ticket in ("dead", "next")] == [(0, 1), (1, 2)]
-        wait_until(lambda: slots.stand("a.test", "next") == (0, 1))
+        dying, other = (HostSlots(RedisClient.from_url(redis.url), 1, lease_seconds=0.9) for _ in range(2))
+        assert dying.stand("a.test", "first") == (0, 1)
+        time.sleep(1.2)
+        assert other.stand("a.test", "next") == (1, 2)
+        dying.close()
+        wait_until(lambda: other.stand("a.test", "next") == (0, 1))
+        other.close()
 
 
 def test_connections_are_reused_and_then_closed(reader, web):

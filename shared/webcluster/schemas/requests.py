@@ -1,13 +1,12 @@
 """What a caller sends."""
 
 from typing import Annotated, Any, ClassVar, Literal, Self
-from urllib.parse import urlsplit
 
 from pydantic import AfterValidator, Field, StrictFloat, StrictInt, field_validator, model_validator
 
 from webcluster.limits import MAX_DOCUMENTS, MAX_URL_LENGTH
 from webcluster.parameters import Input, Integer, Number, Parameters, Phrase, Storable
-from webcluster.urls import with_scheme
+from webcluster.urls import split_url, with_scheme
 
 FetchPolicy = Literal["missing", "always", "never"]
 DocumentField = Literal["id", "url", "title", "snippet", "text", "vector"]
@@ -19,8 +18,8 @@ _YEAR = 365 * 24 * 3600
 
 
 def _http_url(url: str) -> str:
-    parts = urlsplit(url)
-    if parts.scheme not in ("http", "https") or not parts.hostname or parts.port == 0:
+    parts = split_url(url)
+    if not parts or parts.scheme not in ("http", "https") or parts.port == 0:
         raise ValueError("give a full http or https URL")
     return url
 

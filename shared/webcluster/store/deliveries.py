@@ -7,7 +7,6 @@ import time
 from collections.abc import Collection, Mapping
 from datetime import UTC, datetime
 from typing import Any
-from urllib.parse import urlsplit
 
 from sqlalchemy import ColumnElement, Connection, bindparam, func, insert, select, update
 
@@ -17,6 +16,7 @@ from webcluster.store import counters, results
 from webcluster.store.database import Record, publish_after_commit, upsert
 from webcluster.store.tables.jobs import owners
 from webcluster.store.tables.queue import deliveries
+from webcluster.urls import site_of
 
 # By column: the URLs, hosts and owners for which a sender has no place left.
 Busy = Mapping[str, Collection[str]]
@@ -55,7 +55,7 @@ def owe(connection: Connection, job: Record, url: str, status: Status, now: floa
             "job_id": job.id,
             "owner": job.owner,
             "url": url,
-            "host": urlsplit(url).netloc.rpartition("@")[2].lower(),
+            "host": site_of(url),
             "body": json.dumps(event),
             "state": "pending",
             "attempts": 0,

@@ -48,7 +48,7 @@ class Frontier:
         self._taken_keys: set[str] = set()
         self._checksums: set[int] = set()
         self._seen_links: set[str] = set()
-        self._requests = 0
+        self._requests = self._sitemaps_found = 0
         self._add_sitemaps(list(sitemaps))
         for address in [] if sitemaps else addresses([url]):
             self._add(address, Lead())
@@ -138,8 +138,10 @@ class Frontier:
     def _add_sitemaps(self, urls: list[str]) -> None:
         for address in addresses(urls):
             if address.key not in self._fetched_as:
-                self._fetched_as[address.key] = address.url
-                self._sitemaps[address.url] = None
+                self._sitemaps_found += 1
+                if self._phase is not _Phase.SURVEY or self._sitemaps_found <= _MAX_SURVEYED_SITEMAPS:
+                    self._fetched_as[address.key] = address.url
+                    self._sitemaps[address.url] = None
 
     def _open_listing(self, entry: LogEntry) -> None:
         self._sitemaps.pop(entry.url, None)
@@ -158,8 +160,6 @@ class Frontier:
                     self._add(address, Lead())
         elif not self._scope:
             self.lost_sitemaps.append(entry)
-        if self._phase is _Phase.SURVEY and self._requests > _MAX_SURVEYED_SITEMAPS:
-            self._sitemaps = {url: None for url in self._sitemaps if url in self._under_way}
 
     def _start_from(self, entry: LogEntry) -> bool:
         self._phase = _Phase.LISTED
@@ -184,7 +184,7 @@ class Frontier:
         keys = {address.key for address in links if address.may_be_page and not address.parts.query}
         keys -= self._taken_keys
         is_covered = 2 * len(keys & self._fetched_as.keys()) >= len(keys)
-        was_read_whole = self._requests <= _MAX_SURVEYED_SITEMAPS
+        was_read_whole = self._sitemaps_found <= _MAX_SURVEYED_SITEMAPS
         self._phase = (
             _Phase.LISTED if len(self._leads) > 1 and is_covered and was_read_whole else _Phase.LINKS
         )

@@ -102,6 +102,8 @@ def shows_boilerplate(lines: list[str]) -> bool:
         if len(line) <= _MAX_UNLINKED_TABLE_LENGTH and (parts := words(line).split()):
             if is_link_label(line):
                 found.add(" ".join(parts))
+            elif ":" in line and is_link_label(line.partition(":")[2]):  # a switcher with one language
+                return True
             elif not line.endswith(SENTENCE_ENDS) and not _link_labels().isdisjoint((parts[0], parts[-1])):
                 found.update(_link_labels().intersection(parts))
     return len(found) > 1 or mentions_cookies("\n".join(lines))

@@ -44,6 +44,7 @@ class Dispatcher:
         with self.lock:
             self._closed = True
             self._alarm_moved.notify()
+        self._slots.close()
         self._handed_over.put(None)
 
     def _take_turns(self) -> tuple[list[Turn], int]:

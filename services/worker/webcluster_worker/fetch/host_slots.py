@@ -17,24 +17,27 @@ log = logging.getLogger(__name__)
 _TURN_SECONDS = 0.25
 _FIRST_POLL_SECONDS, _LONGEST_POLL_SECONDS = 0.005, 0.05
 _OUTAGE_SECONDS = 5.0
+_LONGEST_LIFE_SECONDS = 15.0
 _REDIS_CONNECTIONS = 8
 
-# KEYS: the tickets by arrival, and by expiry. ARGV: a ticket, and its life in milliseconds (0 ends it).
-# Returns its place in the line, from 0, and the line's length.
+# KEYS: the tickets by arrival, and by expiry. ARGV: a ticket, its life in milliseconds (0 ends it), and
+# whether it may join the line. Returns its place in the line, from 0, and the line's length.
 _SCRIPT = """
 local time = redis.call('TIME')
 local now = time[1] * 1000 + time[2] / 1000
-local last = redis.call('ZRANGE', KEYS[1], -1, -1, 'WITHSCORES')[2] or 0
-redis.call('ZADD', KEYS[1], 'NX', last + 1, ARGV[1])
-redis.call('ZADD', KEYS[2], now + ARGV[2], ARGV[1])
+if ARGV[3] == '1' then
+    local last = redis.call('ZRANGE', KEYS[1], -1, -1, 'WITHSCORES')[2] or 0
+    redis.call('ZADD', KEYS[1], 'NX', last + 1, ARGV[1])
+end
+if redis.call('ZSCORE', KEYS[1], ARGV[1]) then
+    redis.call('ZADD', KEYS[2], now + ARGV[2], ARGV[1])
+end
 for _, ticket in ipairs(redis.call('ZRANGEBYSCORE', KEYS[2], 0, now)) do
     redis.call('ZREM', KEYS[1], ticket)
     redis.call('ZREM', KEYS[2], ticket)
 end
-if ARGV[2] ~= '0' then
-    redis.call('PEXPIRE', KEYS[1], ARGV[2])
-    redis.call('PEXPIRE', KEYS[2], ARGV[2])
-end
+redis.call('EXPIRE', KEYS[1], 3600)
+redis.call('EXPIRE', KEYS[2], 3600)
 return {redis.call('ZRANK', KEYS[1], ARGV[1]) or 0, redis.call('ZCARD', KEYS[1])}
 """
 
@@ -42,23 +45,37 @@ return {redis.call('ZRANK', KEYS[1], ARGV[1]) or 0, redis.call('ZCARD', KEYS[1])
 class HostSlots:
     """Without Redis, or while it is down, every line is empty and only each process's own cap holds."""
 
-    def __init__(self, redis: "Redis | None", cap: int, request_seconds: float) -> None:
+    def __init__(self, redis: "Redis | None", cap: int, lease_seconds: float) -> None:
+        """A ticket ends `lease_seconds` after its process last renewed it."""
         self.cap = cap
         self._script = redis.register_script(_SCRIPT) if redis else None
-        # A dead worker's tickets end when its requests would have.
-        self._life = int((request_seconds + 2) * 1000)
+        self._life = min(lease_seconds, _LONGEST_LIFE_SECONDS)
+        self._held: set[tuple[str, str]] = set()
+        self._closed = threading.Event()
         self._connections = threading.Semaphore(_REDIS_CONNECTIONS)
         self._down_until = 0.0
+        if redis:
+            threading.Thread(target=self._keep_renewing, name="host slots", daemon=True).start()
 
     def stand(self, site: str, ticket: str) -> tuple[int, int]:
         """Joins the line or stays in it; returns the ticket's place and the line's length."""
-        place, length = self._run(site, ticket, self._life)
+        self._held.add((site, ticket))
+        place, length = self._run(site, ticket, self._life, may_join=True)
         return place, length
 
     def leave(self, site: str, ticket: str) -> None:
+        self._held.discard((site, ticket))
         self._run(site, ticket, 0)
 
-    def _run(self, site: str, ticket: str, life: int) -> Any:
+    def close(self) -> None:
+        self._closed.set()
+
+    def _keep_renewing(self) -> None:
+        while not self._closed.wait(self._life / 3):
+            for site, ticket in self._held.copy():
+                self._run(site, ticket, self._life)
+
+    def _run(self, site: str, ticket: str, life: float, *, may_join: bool = False) -> Any:
         if not self._script:
             return 0, 0
         from redis import RedisError
@@ -68,7 +85,9 @@ class HostSlots:
         with self._connections:
             try:
                 if time.monotonic() > self._down_until:
-                    return self._script([f"{key}:arrival", f"{key}:expiry"], [ticket, life])
+                    return self._script(
+                        [f"{key}:arrival", f"{key}:expiry"], [ticket, int(life * 1000), int(may_join)]
+                    )
             except RedisError as error:
                 self._down_until = time.monotonic() + _OUTAGE_SECONDS
                 log.warning("Redis is unavailable, so hosts' caps hold per worker (%s)", type(error).__name__)

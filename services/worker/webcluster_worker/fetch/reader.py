@@ -107,7 +107,7 @@ class Reader:
         """Readers that are given the same `redis` share each site's cap."""
         _allow_open_files(2 * settings.fetch_connections + _FILES_FOR_THE_REST)
         self._settings = settings
-        slots = HostSlots(redis, settings.host_connections, settings.url_timeout)
+        slots = HostSlots(redis, settings.host_connections, settings.lease_seconds)
         self._dispatcher = Dispatcher(settings, slots, self._perform)
         self._parsers = ParserPool()
         self._memory = BodyMemory()

@@ -53,6 +53,7 @@ class _Crawl:
             work.lease.progress()
             self._frontier.record(LogEntry.unpacked(packed))
         self._logged = len(log)
+        self._frontier.pages = work.job.total  # redirects that raced may have been judged otherwise
 
     def run(self) -> None:
         work = self._work

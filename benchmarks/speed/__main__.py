@@ -6,7 +6,7 @@ DATA is a folder of labelled suites, as benchmarks/suites.py describes. Prints M
 import argparse
 from pathlib import Path
 
-from benchmarks.speed import crawl, editing, interfaces, load, pages, scale, snippets
+from benchmarks.speed import crawl, editing, interfaces, load, pages, scale, snippets, web_page
 
 SECTIONS = {
     "pages": pages.run,
@@ -14,6 +14,7 @@ SECTIONS = {
     "snippets": snippets.run,
     "interfaces": interfaces.run,
     "editing": editing.run,
+    "web-page": web_page.run,
     "workers": load.workers,
     "joining": load.joining,
     "fairness": load.fairness,

@@ -1,15 +1,19 @@
 """Starting and following jobs, the API key, and the API's viewer."""
 
+import json
 import os
 import threading
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.browser.steps import confirm, download, link, press, row
 from tests.support.service import start_service
-from tests.support.web import PROSE, hang, reply
+from tests.support.web import PROSE, Web, hang, reply
 from tests.support.web import page as html
 
+TOKEN = "a-long-enough-token-for-a-test"
+SUMMARY = "Pages about one thing."
 DROP = """text => {
     const dataTransfer = new DataTransfer();
     dataTransfer.items.add(new File([text], "notes.csv"));
@@ -139,28 +143,59 @@ def test_a_site_is_crawled_with_progress_up_to_its_limit(visit, web):
     expect(page.locator("h1")).to_have_text(f"127.0.0.1:{web.port}/guide")
 
 
-def test_the_key_is_asked_for_used_and_forgotten(visit, tmp_path, example):
-    token = "a-long-enough-token-for-a-test"
-    with start_service(tmp_path, api_keys=f"ada:{token}") as locked:
-        job = locked.with_token(token).run(**example)
-        page = visit(link(job), at=locked)
-        key = page.get_by_label("API key", exact=True)
-        press(page, "Cancel")
-        press(page, "Enter key")
-        key.fill("wrong ключ")
-        key.press("Enter")
-        expect(page.get_by_role("dialog")).to_contain_text("not accepted")
-        key.fill(f" {token} ")
-        key.press("Enter")
-        press(page, "Export")
-        assert example["documents"][0]["url"] in download(page, "CSV").read_text()
-        assert page.evaluate("localStorage.length") == 0
-        page.reload()
-        expect(page.locator(".explorer")).to_be_visible()
-        press(page, "Key of ada")
-        confirm(page, "Forget key")
-        expect(key).to_be_visible()
-        expect(page.locator(".explorer")).to_have_count(0)
+@pytest.fixture(scope="module")
+def locked(tmp_path_factory):
+    """A service that needs a key, and has a language model that gives every cluster the same summary."""
+
+    def model(request):
+        asked = json.loads(request.body)["response_format"]["json_schema"]["schema"]["required"]
+        names = {number: {"label": f"Subject {number}", "summary": SUMMARY} for number in asked}
+        choice = {"message": {"content": json.dumps(names)}, "finish_reason": "stop"}
+        request.reply(json.dumps({"choices": [choice]}), "application/json")
+
+    with Web() as web:
+        web.add("/v1/chat/completions", model)
+        settings = {"api_keys": f"ada:{TOKEN}", "naming_url": web.url("/v1"), "naming_model": "tiny"}
+        with start_service(tmp_path_factory.mktemp("locked"), **settings) as service:
+            yield service
+
+
+def test_a_language_model_is_offered_only_where_there_is_one(visit, locked, example):
+    plain = visit()
+    plain.locator("form").wait_for()
+    expect(plain.get_by_label("Name the clusters")).to_have_count(0)
+    page = visit(at=locked)
+    page.get_by_label("API key", exact=True).fill(TOKEN)
+    confirm(page, "Continue")
+    page.locator("textarea").fill(json.dumps(example["documents"]))
+    page.get_by_text("More options").click()
+    page.get_by_label("Name the clusters").select_option("model")
+    page.get_by_label("Language of the names").fill("en")
+    submit(page)
+    row(page, "Subject 0").click()
+    expect(page.locator(".results-about")).to_contain_text(SUMMARY)
+
+
+def test_the_key_is_asked_for_used_and_forgotten(visit, locked, example):
+    job = locked.with_token(TOKEN).run(**example)
+    page = visit(link(job), at=locked)
+    key = page.get_by_label("API key", exact=True)
+    press(page, "Cancel")
+    press(page, "Enter key")
+    key.fill("wrong ключ")
+    key.press("Enter")
+    expect(page.get_by_role("dialog")).to_contain_text("not accepted")
+    key.fill(f" {TOKEN} ")
+    key.press("Enter")
+    press(page, "Export")
+    assert example["documents"][0]["url"] in download(page, "CSV").read_text()
+    assert page.evaluate("localStorage.length") == 0
+    page.reload()
+    expect(page.locator(".explorer")).to_be_visible()
+    press(page, "Key of ada")
+    confirm(page, "Forget key")
+    expect(key).to_be_visible()
+    expect(page.locator(".explorer")).to_have_count(0)
 
 
 def test_the_api_viewer_calls_the_service(visit):

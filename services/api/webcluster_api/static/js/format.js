@@ -14,6 +14,11 @@ export function duration(from, to) {
   return seconds < 100 ? `${Math.max(seconds, 0.1).toFixed(1)} s` : `${Math.round(seconds / 60)} min`;
 }
 
+const RIGHT_TO_LEFT_SCRIPTS = ["Arab", "Hebr", "Thaa"];
+
+export const directionOf = (language) =>
+  language && RIGHT_TO_LEFT_SCRIPTS.includes(new Intl.Locale(language).maximize().script) ? "rtl" : "ltr";
+
 export const languageName = (code) => new Intl.DisplayNames("en", { type: "language" }).of(code);
 
 /** Quotes a user's or a page's text, and keeps its direction from reordering the words around it. */

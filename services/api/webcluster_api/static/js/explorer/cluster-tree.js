@@ -1,11 +1,11 @@
 // The groups as a tree widget: one stop for Tab, with the keys of WAI-ARIA's tree view pattern.
 
 import { fill, h, icon } from "../dom.js";
-import { count, joined, number } from "../format.js";
+import { count, directionOf, joined, number } from "../format.js";
 import { renameInPlace } from "../rename.js";
 import { makeDraggable, makeDropTarget } from "./dragging.js";
 import { among, childrenByMatches } from "./filter.js";
-import { isCluster, pathTo, wasRead } from "./tree.js";
+import { gist, isCluster, pathTo, wasRead } from "./tree.js";
 
 const SYMBOLS = { "": "list", skipped: "warning", gone: "minus" };
 
@@ -23,7 +23,9 @@ const changeWords = ({ change }) =>
 
 /** `ticked` is the set of the ticked groups' keys, and `onTick` is called when it changes. */
 export function clusterTree({ choose, editor, ticked, onTick }) {
-  const element = h("div.clusters", { role: "tree", "aria-label": "Clusters", onkeydown });
+  const dir = directionOf(editor.job.language);
+  const [inwards, outwards] = dir === "rtl" ? ["ArrowLeft", "ArrowRight"] : ["ArrowRight", "ArrowLeft"];
+  const element = h("div.clusters", { role: "tree", "aria-label": "Clusters", dir, onkeydown });
   const open = new Set(); // keys
   let rows = new Map(); // made when a group is first shown
   let visible = [];
@@ -56,7 +58,7 @@ export function clusterTree({ choose, editor, ticked, onTick }) {
     if (!isCluster(group)) return;
     const save = (label) => editor.rename(group, label);
     const onEnd = () => heldBack && render(heldBack);
-    renameInPlace(rows.get(group).querySelector("bdi"), {
+    renameInPlace(rows.get(group).querySelector(".cluster-label"), {
       label: "Name of the cluster",
       value: group.label,
       save,
@@ -84,11 +86,7 @@ export function clusterTree({ choose, editor, ticked, onTick }) {
       },
       h("span.twisty", {}, isBranch(group) && icon("chevron")),
       h("span.tick", {}, wasRead(group) ? h("span.box") : icon(SYMBOLS[group.key])),
-      h(
-        "bdi.cluster-label",
-        { title: [group.label, group.keywords.join(", ")].join("\n").trim() },
-        group.label,
-      ),
+      h("span.cluster-label", { title: `${group.label}\n${gist(group)}`.trim() }, h("bdi", {}, group.label)),
       changeBadges(group),
       h("span.size"),
     );
@@ -144,8 +142,8 @@ export function clusterTree({ choose, editor, ticked, onTick }) {
     const action = {
       ArrowDown: () => goTo(visible[at + 1]),
       ArrowUp: () => goTo(visible[at - 1]),
-      ArrowRight: () => (isOpen ? goTo(visible[at + 1]) : isBranch(group) && toggle(open, group)),
-      ArrowLeft: () => (isOpen ? toggle(open, group) : goTo(group.parent)),
+      [inwards]: () => (isOpen ? goTo(visible[at + 1]) : isBranch(group) && toggle(open, group)),
+      [outwards]: () => (isOpen ? toggle(open, group) : goTo(group.parent)),
       Home: () => goTo(visible[0]),
       End: () => goTo(visible.at(-1)),
       Enter: () => choose(group),

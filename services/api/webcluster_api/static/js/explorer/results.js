@@ -2,20 +2,21 @@
 
 import { fill, h, icon, moveByArrows } from "../dom.js";
 import { actionButton, iconButton } from "../feedback.js";
-import { count, number } from "../format.js";
+import { count, directionOf, number } from "../format.js";
 import { paged } from "../pager.js";
 import { renameInPlace } from "../rename.js";
 import { empty } from "../views/states.js";
 import { changeBadges } from "./cluster-tree.js";
 import { documentRow, isCopy } from "./documents.js";
 import { documentMover } from "./moving.js";
-import { branchOf, isCluster, pathTo, wasRead } from "./tree.js";
+import { branchOf, gist, isCluster, pathTo, wasRead } from "./tree.js";
 
 export const PAGE_SIZE = 50;
 const PREVIEWED = 2;
 const PREVIEWS_A_PAGE = 20;
 
 export function resultPanel({ choose, change, point, editor, retry }) {
+  const dir = directionOf(editor.job.language);
   const title = h("h2", { tabindex: -1 });
   const focus = () => title.focus();
   const mover = documentMover(editor, focus);
@@ -32,7 +33,7 @@ export function resultPanel({ choose, change, point, editor, retry }) {
   const toggleNew = () => change({ onlyNew: !view.onlyNew, page: 1 });
   const newButton =
     editor.job.change?.added > 0 && h("button.button", { type: "button", onclick: toggleNew }, "New only");
-  const list = h("div.documents", { tabindex: -1 });
+  const list = h("div.documents", { tabindex: 0, role: "group", "aria-label": "List of documents" });
   const element = h(
     "section.card.results",
     { "aria-label": "Documents" },
@@ -66,11 +67,13 @@ export function resultPanel({ choose, change, point, editor, retry }) {
     return h(`button${classes}`, { type: "button", "--colour": group.colour, onclick }, content);
   }
 
-  /** A row is tagged with the group that holds it one level under `parent`, if that is given. */
+  /** A row is tagged with the group that holds it one level under `parent`, if that is given. One that has gone is
+   * tagged with the cluster that it left. */
   function row(doc, parent) {
     const home = view.tree.groupOf(doc);
     const tickBox = wasRead(home) && mover.tickBox(doc);
-    const element = documentRow(doc, { group: branchOf(home, parent), tickBox, isScored: isCluster(home) });
+    const group = home.key === "gone" ? view.tree.byKey.get(`${doc.cluster}`) : branchOf(home, parent);
+    const element = documentRow(doc, { group, tickBox, isScored: isCluster(home) });
     if (tickBox) mover.enable(element, doc);
     for (const type of ["pointerenter", "focusin"]) element.addEventListener(type, () => point(doc));
     for (const type of ["pointerleave", "focusout"]) element.addEventListener(type, () => point(null));
@@ -81,7 +84,7 @@ export function resultPanel({ choose, change, point, editor, retry }) {
   const rows = (documents, parent) =>
     h(
       "ol",
-      {},
+      { dir },
       documents.map((doc) => row(doc, parent)),
     );
 
@@ -91,12 +94,12 @@ export function resultPanel({ choose, change, point, editor, retry }) {
       group,
       h("bdi.dotted", {}, group.label),
       changeBadges(group),
-      h("bdi.muted.keywords", {}, group.summary ?? group.keywords.join(", ")),
+      h("bdi.muted.keywords", {}, isCluster(group) && gist(group)),
       h("span.size", {}, number(group.documents.length)),
       icon("chevron"),
     );
     const typical = group.documents.filter((doc) => !isCopy(doc) || !isCluster(group)).slice(0, PREVIEWED);
-    return h("div.preview", {}, h("h3", {}, open), rows(typical));
+    return h("div.preview", { dir }, h("h3", {}, open), rows(typical));
   }
 
   const about = ({ key, summary, keywords }) =>

@@ -8,6 +8,8 @@ export const isCluster = (group) => "id" in group;
 /** Whether its documents were read, and so can be mapped, gathered and moved. */
 export const wasRead = (group) => isCluster(group) || group.key === "unclustered";
 
+export const gist = (group) => group.summary ?? group.keywords.join(", ");
+
 /** The groups from the top level down to this one. The root's is empty. */
 export const pathTo = (group) => (group.parent ? [...pathTo(group.parent), group] : []);
 
@@ -58,7 +60,7 @@ export function buildTree(job, documents, removed) {
     {
       key: "gone",
       label: "Gone",
-      summary: `In the last version, but not in this one.${goneClusters.length ? " So are these clusters:" : ""}`,
+      summary: `Only the last version has these documents${goneClusters.length ? ", and these clusters:" : "."}`,
       keywords: goneClusters,
       documents: removed,
     },

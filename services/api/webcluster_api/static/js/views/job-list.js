@@ -2,14 +2,21 @@
 
 import { jobLink } from "../address.js";
 import { fill, h } from "../dom.js";
-import { count, jobName, joined, moment } from "../format.js";
+import { count, jobName, joined, moment, quoted } from "../format.js";
 import { isUnfinished, sleep, tallyOf } from "./progress.js";
 
 const REFRESH_MS = 1500;
 const KINDS = { gather: "Gathered", retry: "Retried", assign: "Assigned", update: "Updated" };
 
+function origin({ kind, gathered }) {
+  if (kind !== "gather" || !gathered) return KINDS[kind];
+  return gathered.length
+    ? `Gathered from ${gathered.length > 1 ? count(gathered.length, "cluster") : quoted(gathered[0])}`
+    : "Regrouped";
+}
+
 export const jobFacts = (job) =>
-  joined(KINDS[job.kind], tallyOf(job) ?? count(job.progress.total, "document"), moment(job.created_at));
+  joined(origin(job), tallyOf(job) ?? count(job.progress.total, "document"), moment(job.created_at));
 
 function content(job) {
   const topics = job.topics.join(", ");

@@ -1,5 +1,7 @@
 """How long the web page takes to answer a person, in Chromium, with a small result and a large one."""
 
+from statistics import median
+
 from playwright.sync_api import sync_playwright
 
 from benchmarks.speed.harness import DEPLOYMENTS, Caller, deployed, distinct_snippets, duration, heading, row
@@ -48,7 +50,7 @@ def run(data):
             columns.append([_time_steps(page, service, job) for _ in range(_ROUNDS)])
     heading("Snippets, default features", *(f"{size:,} documents" for size in _SIZES))
     for step in columns[0][0]:
-        row(step, *(duration([times[step] for times in rounds]) for rounds in columns))
+        row(step, *(duration(median(times[step] for times in rounds)) for rounds in columns))
 
 
 def _time_steps(page, service, job):

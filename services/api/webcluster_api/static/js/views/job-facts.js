@@ -35,7 +35,7 @@ function howRead({ format, fields, fetched }) {
   const name = format.length > 4 ? format[0].toUpperCase() + format.slice(1) : format.toUpperCase();
   return joined(
     `Read as ${FORMATS[format] ?? name}`,
-    Object.entries(fields).map(([ours, theirs]) => `${FIELDS[ours] ?? ours} from ${quoted(theirs)}`),
+    Object.entries(FIELDS).map(([ours, word]) => fields[ours] && `${word} from ${quoted(fields[ours])}`),
     `${count(fetched, "page")} fetched`,
   );
 }

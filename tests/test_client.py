@@ -6,6 +6,8 @@ import subprocess
 import sys
 from pathlib import Path
 
+import numpy as np
+import pandas as pd
 import pytest
 
 from tests.support.processes import eventually, free_port
@@ -47,6 +49,50 @@ def test_a_jobs_whole_life(client):
     with pytest.raises(ApiError) as raised:
         client.get(job)
     assert raised.value.status == 404
+
+
+def test_edits_an_update_and_erasing_them_all(client):
+    job = client.cluster(documents=DOCUMENTS, **QUICK)
+    assert client.rename_job(job, "Mine").name == "Mine"
+    assert client.move(job, "unclustered", np.array([7])).unclustered == [7]
+    assert [document.id for document in client.documents(job, "unclustered")] == ["d7"]
+    assert client.move(job, 0, [7]).unclustered == []
+    assert len(client.merge(job, 0, [1]).clusters) == 1
+    assert len(client.undo(job).clusters) == 2
+    client.rename(job, 1, "Ours")
+    with pytest.raises(ApiError, match="HTTP 409"):
+        client.rename(job, 1, "Theirs", revision=job.revision)
+    assert next(client.edits(job)).kind == "label"
+    assert b"Ours" in client.export(job, "html", cluster=1)
+
+    updated = client.wait(client.update(job, documents=DOCUMENTS[1:]))
+    assert [gone.id for gone in client.removed(updated)] == ["d0"]
+    assert [later.id for later in client.descendants(job)] == [updated.id]
+    client.delete(job, descendants=True)
+    with pytest.raises(ApiError, match="HTTP 404"):
+        client.get(updated)
+
+
+def test_data_frames_go_in_and_come_out(client):
+    frame = pd.DataFrame(DOCUMENTS).assign(id=[*range(7), np.nan], title=[np.nan, *"abcdefg"])
+    vectors = np.eye(2, dtype=np.float32)[np.arange(8) // 4]
+    for documents in (frame.assign(owner="Ann"), frame.to_dict("records")):
+        job = client.cluster(documents=documents, vectors=vectors, k=np.int64(2))
+        table = pd.DataFrame(list(client.documents(job)))
+        assert (table["id"].tolist()[:7], table["title"].tolist()) == (list(range(7)), ["", *"abcdefg"])
+        assert pd.DataFrame(job.clusters)["size"].tolist() == [4, 4]
+    assert client.wait(client.assign(job, documents=["Hello"], vectors=vectors[:1])).progress.total == 1
+
+
+def test_an_empty_cell_among_urls_is_skipped(client, web):
+    assert client.cluster(pd.Series([None, web.add("/", page("Bees"))]), features="lexical").skipped == [0]
+
+
+def test_an_edit_is_never_sent_twice(web):
+    web.add("/jobs/1/undo", reply(status=502))
+    with pytest.raises(Unreachable):
+        Client(web.url()).undo("1")
+    assert len(web.requests) == 1
 
 
 def test_pages_through_every_document_and_vector(client, monkeypatch):

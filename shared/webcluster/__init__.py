@@ -5,12 +5,12 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from webcluster.client import Client
-    from webcluster.library import cluster
+    from webcluster.library import Result, cluster
 
-__all__ = ["Client", "cluster"]
+__all__ = ["Client", "Result", "cluster"]
 __version__ = "0.1.0"
 
-_HOMES = {"Client": "webcluster.client", "cluster": "webcluster.library"}
+_HOMES = {"Client": "webcluster.client", "Result": "webcluster.library", "cluster": "webcluster.library"}
 
 
 def __getattr__(name: str) -> Any:

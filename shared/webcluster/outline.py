@@ -38,6 +38,11 @@ def branches(clusters: Sequence[Cluster], stem: str | None = None) -> Iterator[t
         yield from branches(cluster.subclusters, beneath)
 
 
+def tree_lines(job: Job) -> Iterator[str]:
+    for lead, _, cluster in branches(job.clusters):
+        yield f"{lead}{printable(cluster.label)} ({cluster.size:,}) {change_mark(cluster)}".rstrip()
+
+
 def change_mark(cluster: Cluster) -> str:
     """What an update did to it, such as "new" or "+3 -1"."""
     if cluster.change is None:

@@ -147,12 +147,12 @@ class Parameters(Input):
     )
     granularity: Granularity = Field(default="normal", description="Used when `k` is absent.")
     language: Language | None = Field(default=None, description="An ISO 639-1 code; detected when absent.")
-    features: FeatureKind = "auto"
-    algorithm: AlgorithmName = "auto"
-    similarity: SimilarityName | None = None
-    options: Options = Field(default_factory=Options)
-    stop_words: list[Phrase] = Field(default=[], max_length=10_000)
-    banned_labels: list[Phrase] = Field(default=[], max_length=10_000)
+    features: FeatureKind = Field(default="auto", description="What documents are compared by.")
+    algorithm: AlgorithmName = Field(default="auto", description="How they are grouped.")
+    similarity: SimilarityName | None = Field(default=None, description="The algorithm's own when absent.")
+    options: Options = Field(default_factory=Options, description="The chosen methods' own parameters.")
+    stop_words: list[Phrase] = Field(default=[], max_length=10_000, description="Words to ignore.")
+    banned_labels: list[Phrase] = Field(default=[], max_length=10_000, description="Labels not to use.")
     naming: Literal["phrases", "model"] = Field(
         default="phrases",
         description="Label with the documents' phrases, or ask the operator's language model.",

@@ -3,11 +3,14 @@
 import subprocess
 import sys
 
+import numpy as np
+import pandas as pd
 import pytest
 
 import webcluster
 from tests.support.planted import blocks_of, planted
-from webcluster.engine.types import Document, ModelUnavailable
+from tests.support.trees import planted_documents
+from webcluster.engine.types import Document, EngineError, ModelUnavailable
 
 DOCUMENTS, LABELS = planted()
 
@@ -24,7 +27,8 @@ def test_the_default_needs_nothing_but_texts():
 @pytest.mark.parametrize(
     "form",
     [
-        lambda d: {"id": 7, "title": d.title, "text": d.text, "rank": 1.5},
+        lambda d: {"name": d.title, "description": d.text},
+        lambda d: {"title": d.title, "text": d.text, "rank": 1.5},
         lambda d: {"title": d.title, "snippet": d.text, "text": None, "url": float("nan")},
         lambda d: {"title": d.title, "content": d.text},
         lambda d: Document(f"<b>{d.title}</b>\0", f"<p class='x'>{d.text.replace(' ', '&nbsp;')}</p>\ud800"),
@@ -46,7 +50,12 @@ def test_items_without_text_are_unclustered_and_a_bare_url_is_explained():
         ("one text", {}, "not one str"),
         ({"title": "Tides"}, {}, "not one dict"),
         (["tides", 3], {}, "document 1: text must be a string, not int"),
-        ([{"body": "tides"}], {}, "document 0 has none of url, title"),
+        ([{"prose": "tides"}], {}, "no url, title, snippet or text was found in prose"),
+        ([{"prose": "tides"}], {"fields": {"text": "verse"}}, "'verse' is not among prose"),
+        (["a", "b"], {"vectors": np.ones((3, 4))}, "3 rows for 2 documents"),
+        (["a", "b"], {"vectors": [[1, 2], [1, np.nan]]}, "row 1 holds a value that is not a finite"),
+        (["a", "b"], {"vectors": [[1, 2], [1]]}, r"the shape \(documents, dimensions\)"),
+        ([{"text": "a", "vector": [1.5]}, "b"], {}, "document 1 has none"),
         (["tides"], {"clusters": 3}, "clusters"),
         (["tides"], {"k": 0}, "greater than or equal to 1"),
     ],
@@ -68,6 +77,79 @@ def test_the_model_comes_from_the_argument_or_else_the_environment(tmp_path, mon
 def test_lexical_features_never_touch_the_model_or_the_hub():
     code = (
         "import sys, webcluster; webcluster.cluster(['tide tables', 'tide times'], features='lexical');"
-        "print({'huggingface_hub', 'tokenizers', 'onnxruntime'} & set(sys.modules))"
+        "print({'huggingface_hub', 'tokenizers', 'onnxruntime', 'pandas'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"
+
+
+def test_a_data_frame_comes_back_with_its_index_and_columns():
+    frame = pd.DataFrame({"Review": [d.text for d in DOCUMENTS], "label": LABELS}, index=[7] * 24)
+    frame["title"] = pd.array([pd.NA, *(d.title for d in DOCUMENTS[1:])], "string")
+    result = cluster(frame, fields={"text": "Review"})
+    table = result.to_frame()
+    pd.testing.assert_frame_equal(table[frame.columns], frame)
+    assert (
+        blocks_of(table["cluster"].to_numpy()) == blocks_of(table["label_2"].to_numpy()) == blocks_of(LABELS)
+    )
+    np.testing.assert_array_equal(table[["x", "y"]], result.coordinates)
+    assert result.to_records()[0]["title"] == ""
+
+
+SIDES = np.arange(24) // 12
+VECTORS = np.eye(8)[SIDES] + np.random.default_rng(0).normal(0, 0.05, (24, 8))
+CODES = [f"item {n:03}" for n in range(24)]
+
+
+@pytest.mark.parametrize(
+    "given",
+    [
+        {"vectors": VECTORS},
+        {"texts_or_documents": VECTORS},
+        {"texts_or_documents": CODES, "vectors": pd.Series(list(VECTORS))},
+        {
+            "texts_or_documents": [
+                {"text": code, "vector": row} for code, row in zip(CODES, VECTORS, strict=True)
+            ]
+        },
+        {"texts_or_documents": pd.DataFrame({"text": CODES, "e": list(VECTORS)}), "fields": {"vector": "e"}},
+    ],
+)
+def test_the_callers_vectors_decide_and_need_no_model(given, tmp_path):
+    result = webcluster.cluster(**given, k=2, model=tmp_path / "absent")
+    assert blocks_of(result.groups) == blocks_of(SIDES)
+    loaded = webcluster.Result.from_json(result.to_json())
+    assert loaded.assign(vectors=VECTORS[[20]] * 1.01).groups.tolist() == [result.groups[20]]
+
+
+def test_a_saved_result_loads_back_and_is_updated_with_its_labels(tmp_path):
+    first = webcluster.cluster(planted_documents(each=12), features="lexical", k=3)
+    first.clusters[0].label = "<My own>"
+    loaded = webcluster.Result.from_json(first.to_json())
+    assert (loaded.to_json(), loaded.to_records()) == (first.to_json(), first.to_records())
+    assert (loaded.features.sparse != first.features.sparse).nnz == 0
+
+    result = loaded.update(planted_documents(("car", "cat", "game", "bread"), each=12)[1:])
+    assert result.groups[:35].tolist() == first.groups[1:].tolist()
+    assert result.new_documents == list(range(35, 47))
+    assert ([gone.id for gone in result.removed], result.change.added) == (["car-0-0"], 12)
+    assert {cluster.id for cluster in result.change.new_clusters} >= set(result.groups[35:].tolist())
+    assert "<My own> (1" in repr(result)
+    assert "&lt;My own&gt;" in result._repr_html_()
+    result.export(tmp_path / "report.HTML")
+    assert "12 new documents" in (tmp_path / "report.HTML").read_text(encoding="utf-8")
+
+
+def test_an_empty_list_gives_an_empty_result():
+    result = webcluster.Result.from_json(cluster([]).to_json())
+    assert (result.clusters, result.coordinates.shape, len(result.to_frame())) == ([], (0, 2), 0)
+
+
+def test_naming_asks_the_language_model(web, monkeypatch):
+    with pytest.raises(EngineError, match="WEBCLUSTER_NAMING_URL"):
+        cluster(DOCUMENTS, naming="model")
+    monkeypatch.setenv("WEBCLUSTER_NAMING_URL", web.url("/v1"))
+    monkeypatch.setenv("WEBCLUSTER_NAMING_MODEL", "any")
+    result = cluster(DOCUMENTS, naming="model")  # the endpoint answers 404
+    assert result.clusters[0].label in {c.label for c in cluster(DOCUMENTS).clusters}
+    assert web.asked("/v1/chat/completions")
+    assert "404" in result.notes[-1]

@@ -1,40 +1,41 @@
 """The client's calls, one for each of the API's routes."""
 
-import json
 import time
 import uuid
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import suppress
-from typing import Any, Literal, Self, TypeVar, Unpack
-from urllib.parse import quote, urlsplit
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any, Literal
+from urllib.parse import quote
 
-import requests
-from pydantic import BaseModel, ValidationError
-from requests.adapters import HTTPAdapter
-from urllib3 import Retry
+from pydantic import BaseModel
 
-from webcluster.client.errors import ApiError, InvalidWebhook, JobFailed, Unreachable
-from webcluster.client.fields import HandlingFields, JobFields, SubmitFields
+from webcluster.client.bodies import job_request, json_request
+from webcluster.client.errors import InvalidWebhook, JobFailed, Unreachable
+from webcluster.client.transport import Transport
 from webcluster.schemas import (
     UNFINISHED,
+    Caller,
+    ClusterChoice,
     Document,
     DocumentPage,
+    Edit,
+    EditPage,
+    ExportFormat,
     Job,
     JobPage,
     JobSummary,
-    Problem,
+    RemovedDocument,
+    RemovedPage,
     Vector,
     VectorPage,
 )
 
 JobOrId = JobSummary | str
-Model = TypeVar("Model", bound=BaseModel)
+Urls = Iterable[str] | None
 
 _PAGE_SIZE = 1_000
 _LONG_POLL = 30  # below the idle limit of common proxies
 _PAUSE = 0.25
 _OUTAGE_ENDURED = 60
-_GATEWAY_ERRORS = (502, 503, 504)
 
 
 class WebhookEvent(BaseModel):
@@ -43,66 +44,16 @@ class WebhookEvent(BaseModel):
     data: dict[str, Any]
 
 
-class Client:
-    """Every method that takes a job also takes its id."""
+class Client(Transport):
+    """Every method that takes a job also takes its id. Other keywords are the request's fields."""
 
-    def __init__(
-        self, url: str = "http://127.0.0.1:8000", token: str | None = None, timeout: float = 120
-    ) -> None:
-        self.url = (url if "://" in url else f"http://{url}").rstrip("/")
-        self._token = token.strip() if token else None
-        if self._token and not (self._token.isascii() and self._token.isprintable()):
-            raise ValueError("token: it must be one line of ASCII")
-        self._timeout = timeout
-        self._session = requests.Session()
-        self._session.auth = self._authorize  # so that .netrc is not consulted
-        self._session.trust_env = urlsplit(self.url).hostname not in ("127.0.0.1", "::1", "localhost")
-        # Any request may be repeated, since each POST carries an Idempotency-Key.
-        retry = Retry(
-            3,
-            allowed_methods=None,
-            status_forcelist=_GATEWAY_ERRORS,
-            backoff_factor=0.2,
-            raise_on_status=False,
-            respect_retry_after_header=False,
-        )
-        for scheme in ("http://", "https://"):
-            self._session.mount(scheme, HTTPAdapter(max_retries=retry))
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self.close()
-
-    def close(self) -> None:
-        self._session.close()
-
-    def cluster(
-        self,
-        urls: Sequence[str] | None = None,
-        *,
-        timeout: float | None = None,
-        **fields: Unpack[SubmitFields],
-    ) -> Job:
+    def cluster(self, urls: Urls = None, *, timeout: float | None = None, **fields: Any) -> Job:
         """Submits a job and returns it once it has succeeded."""
         return self.wait(self.submit(urls, **fields), timeout)
 
-    def submit(
-        self,
-        urls: Sequence[str] | None = None,
-        *,
-        idempotency_key: str | None = None,
-        **fields: Unpack[SubmitFields],
-    ) -> Job:
-        """Starts a job. Submitting again under the same key returns the same job."""
-        given = {name: value for name, value in {"urls": urls, **fields}.items() if value is not None}
-        if (file := given.pop("file", None)) is None:
-            return self._post("/jobs", given, idempotency_key)
-        if not isinstance(file, bytes):
-            raise TypeError("file: give the file's content, as from Path.read_bytes()")
-        parameters = {name: _query_value(value) for name, value in given.items()}
-        return self._post("/jobs", file, idempotency_key, parameters)
+    def submit(self, urls: Urls = None, **fields: Any) -> Job:
+        """Starts a job. Submitting again under the same `idempotency_key` returns the same job."""
+        return self._start("/jobs", urls=urls, **fields)
 
     def get(self, job: JobOrId, wait: float = 0) -> Job:
         """The job as it is now, or when it ends within `wait` seconds."""
@@ -144,42 +95,85 @@ class Client:
                 seen.add(job.id)
                 yield job
 
-    def documents(self, job: JobOrId) -> Iterator[Document]:
-        return self._pages(DocumentPage, _path(job, "documents"), "documents")
+    def me(self) -> Caller:
+        return self._call(Caller, "GET", "/me")
+
+    def documents(self, job: JobOrId, cluster: ClusterChoice | None = None) -> Iterator[Document]:
+        """All, or those of one cluster at any level, or the "unclustered"."""
+        return self._pages(DocumentPage, _path(job, "documents"), "documents", cluster=cluster)
+
+    def removed(self, job: JobOrId) -> Iterator[RemovedDocument]:
+        """The documents that an update no longer has."""
+        return self._pages(RemovedPage, _path(job, "removed"), "documents")
 
     def vectors(self, job: JobOrId) -> Iterator[Vector]:
         return self._pages(VectorPage, _path(job, "vectors"), "vectors")
 
-    def export(self, job: JobOrId) -> bytes:
-        """The content of a CSV file with a row for each document."""
-        return self._request("GET", _path(job, "export"), params={"format": "csv"}).content
-
-    def gather(
-        self, job: JobOrId, clusters: Sequence[int], *, unclustered: bool = False, **fields: Unpack[JobFields]
-    ) -> Job:
-        """Starts a job that clusters anew the documents of these clusters."""
-        return self._post(_path(job, "gather"), {"clusters": clusters, "unclustered": unclustered, **fields})
-
-    def assign(
+    def export(
         self,
         job: JobOrId,
-        urls: Sequence[str] | None = None,
+        format: ExportFormat = "csv",
         *,
-        documents: Sequence[Mapping[str, Any]] | None = None,
-        **fields: Unpack[HandlingFields],
-    ) -> Job:
-        """Starts a job that places new documents in this job's clusters."""
-        return self._post(_path(job, "assign"), {"urls": urls, "documents": documents, **fields})
+        cluster: ClusterChoice | None = None,
+        documents: Iterable[int] | None = None,
+    ) -> bytes:
+        """The content of a CSV file, a workbook or a report: of all, a cluster, or these positions."""
+        request = json_request({"format": format, "cluster": cluster, "documents": documents})
+        return self._request("POST", _path(job, "export"), **request).content
 
-    def retry(self, job: JobOrId, **fields: Unpack[JobFields]) -> Job:
+    def gather(self, job: JobOrId, clusters: Iterable[int] = (), **fields: Any) -> Job:
+        """Starts a job that clusters anew the documents of these clusters, and with `unclustered` those."""
+        return self._start(_path(job, "gather"), clusters=clusters, **fields)
+
+    def assign(self, job: JobOrId, urls: Urls = None, **fields: Any) -> Job:
+        """Starts a job that places new documents in this job's clusters."""
+        return self._start(_path(job, "assign"), urls=urls, **fields)
+
+    def update(self, job: JobOrId, urls: Urls = None, **fields: Any) -> Job:
+        """Starts a job with today's whole list or, with none, this job's URLs, site or search again."""
+        return self._start(_path(job, "update"), urls=urls, **fields)
+
+    def retry(self, job: JobOrId, **fields: Any) -> Job:
         """Starts a job that fetches what this one skipped and clusters everything again."""
-        return self._post(_path(job, "retry"), dict(fields))
+        return self._start(_path(job, "retry"), **fields)
+
+    def rename_job(self, job: JobOrId, name: str, *, revision: int | None = None) -> Job:
+        """Like every edit, it is refused if the same thing has changed since `revision`."""
+        return self._edit("PATCH", _path(job), name=name, revision=revision)
+
+    def rename(self, job: JobOrId, cluster: int, label: str, *, revision: int | None = None) -> Job:
+        return self._edit("PATCH", _path(job, "clusters", cluster), label=label, revision=revision)
+
+    def merge(self, job: JobOrId, cluster: int, others: Iterable[int], *, revision: int | None = None) -> Job:
+        """The others join this cluster, which keeps its id and label."""
+        return self._edit(
+            "POST", _path(job, "clusters", cluster, "merge"), clusters=others, revision=revision
+        )
+
+    def move(
+        self, job: JobOrId, cluster: ClusterChoice, documents: Iterable[int], *, revision: int | None = None
+    ) -> Job:
+        """Moves the documents at these positions to this cluster, or to the "unclustered"."""
+        place = [cluster] if cluster == "unclustered" else ["clusters", cluster]
+        return self._edit("POST", _path(job, *place, "documents"), documents=documents, revision=revision)
+
+    def undo(self, job: JobOrId, *, revision: int | None = None) -> Job:
+        """Takes back the latest edit that still stands."""
+        return self._edit("POST", _path(job, "undo"), revision=revision)
+
+    def edits(self, job: JobOrId) -> Iterator[Edit]:
+        """Newest first."""
+        return self._pages(EditPage, _path(job, "edits"), "edits")
 
     def cancel(self, job: JobOrId) -> Job:
-        return self._post(_path(job, "cancel"), {})
+        return self._call(Job, "POST", _path(job, "cancel"))
 
-    def delete(self, job: JobOrId) -> None:
-        self._request("DELETE", _path(job))
+    def descendants(self, job: JobOrId) -> Iterator[JobSummary]:
+        """The gathers, retries and updates made from it, which keep their own copies of its text."""
+        return self._pages(JobPage, _path(job, "descendants"), "jobs")
+
+    def delete(self, job: JobOrId, *, descendants: bool = False) -> None:
+        self._request("DELETE", _path(job), params={"descendants": "true" if descendants else None})
 
     @staticmethod
     def verify_webhook(secret: str, body: bytes | str, headers: Mapping[str, str]) -> WebhookEvent:
@@ -191,79 +185,30 @@ class Client:
         except WebhookVerificationError as error:
             raise InvalidWebhook(str(error)) from None
 
-    def _pages(
-        self, page_type: type[JobPage | DocumentPage | VectorPage], path: str, name: str
-    ) -> Iterator[Any]:
+    def _pages(self, page_type: type[BaseModel], path: str, name: str, **filters: Any) -> Iterator[Any]:
         offset = 0
         while True:
-            page: Any = self._call(page_type, "GET", path, params={"offset": offset, "limit": _PAGE_SIZE})
+            page: Any = self._call(
+                page_type, "GET", path, params={"offset": offset, "limit": _PAGE_SIZE, **filters}
+            )
             items = getattr(page, name)
             yield from items
             offset += len(items)
             if not items or offset >= page.total:
                 return
 
-    def _post(
-        self, path: str, body: bytes | dict[str, Any], key: str | None = None, parameters: Any = None
-    ) -> Job:
-        content_type = "application/octet-stream" if isinstance(body, bytes) else "application/json"
-        data = body if isinstance(body, bytes) else json.dumps(body, default=_plain).encode()
-        headers = {"Content-Type": content_type, "Idempotency-Key": key or uuid.uuid4().hex}
-        return self._call(Job, "POST", path, data=data, headers=headers, params=parameters)
+    def _start(self, path: str, /, idempotency_key: str | None = None, **fields: Any) -> Job:
+        request = job_request(fields)
+        request["headers"]["Idempotency-Key"] = idempotency_key or uuid.uuid4().hex
+        return self._call(Job, "POST", path, **request)
 
-    def _call(self, answer_type: type[Model], method: str, path: str, **arguments: Any) -> Model:
-        response = self._request(method, path, **arguments)
-        try:
-            return answer_type.model_validate_json(response.content)
-        except ValidationError as error:
-            raise Unreachable(f"{self._shown_url()} does not answer as a webcluster server does") from error
-
-    def _request(self, method: str, path: str, **arguments: Any) -> requests.Response:
-        try:
-            # Following a redirect would turn a POST into a GET.
-            response = self._session.request(
-                method, self.url + path, timeout=(10, self._timeout), allow_redirects=False, **arguments
-            )
-        except requests.exceptions.SSLError as error:
-            raise Unreachable(f"{self._shown_url()} failed the TLS check; see REQUESTS_CA_BUNDLE") from error
-        except requests.RequestException as error:
-            raise Unreachable(
-                f"no answer from {self._shown_url()}; is `webcluster serve` running there?"
-            ) from error
-        if response.status_code < 300:
-            return response
-        detail = f"redirected to {response.headers['Location']}" if response.is_redirect else response.reason
-        with suppress(ValidationError):
-            detail = Problem.model_validate_json(response.content).detail
-        if response.status_code in _GATEWAY_ERRORS:
-            raise Unreachable(
-                f"{self._shown_url()} is out of service: {detail} (HTTP {response.status_code})"
-            )
-        retry_after = response.headers.get("Retry-After", "")
-        raise ApiError(response.status_code, detail, int(retry_after) if retry_after.isdecimal() else None)
-
-    def _authorize(self, request: requests.PreparedRequest) -> requests.PreparedRequest:
-        if self._token:
-            request.headers["Authorization"] = f"Bearer {self._token}"
-        return request
-
-    def _shown_url(self) -> str:
-        scheme, _, rest = self.url.partition("://")
-        return f"{scheme}://{rest.rpartition('@')[2]}"
+    def _edit(self, method: str, path: str, **fields: Any) -> Job:
+        return self._call(Job, method, path, once=True, **json_request(fields))
 
 
 def _id(job: JobOrId) -> str:
     return job if isinstance(job, str) else job.id
 
 
-def _path(job: JobOrId, *below: str) -> str:
-    return "/".join(("/jobs", quote(_id(job), safe=""), *below))
-
-
-def _plain(value: Any) -> Any:
-    """JSON for the mappings and sequences that are not dicts and lists, such as a pandas column."""
-    return dict(value) if isinstance(value, Mapping) else list(value)
-
-
-def _query_value(value: Any) -> Any:
-    return json.dumps(value, default=_plain) if isinstance(value, (bool, Mapping)) else value
+def _path(job: JobOrId, *below: object) -> str:
+    return "/".join(("/jobs", *(quote(str(part), safe="") for part in (_id(job), *below))))

@@ -1,8 +1,6 @@
 """What the client raises."""
 
-from webcluster.schemas import (
-    Job,
-)
+from webcluster.schemas import Job
 
 
 class ClientError(Exception):
@@ -16,9 +14,17 @@ class Unreachable(ClientError):
 class ApiError(ClientError):
     """The server refused. `detail` names the field and what to do about it."""
 
-    def __init__(self, status: int, detail: str, retry_after: int | None = None) -> None:
-        super().__init__(status, detail, retry_after)
+    def __init__(
+        self,
+        status: int,
+        detail: str,
+        retry_after: int | None = None,
+        field: str | None = None,
+        choices: list[str] | None = None,
+    ) -> None:
+        super().__init__(status, detail, retry_after, field, choices)
         self.status, self.detail, self.retry_after = status, detail, retry_after
+        self.field, self.choices = field, choices  # for an ambiguous file: what to set in `fields`
 
     def __str__(self) -> str:
         return f"{self.detail} (HTTP {self.status})"

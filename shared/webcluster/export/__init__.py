@@ -1,6 +1,7 @@
 """Writes a result as a file to hand on. Each format is a module with a function `write(contents, file)`."""
 
 from importlib import import_module
+from pathlib import Path
 from typing import IO
 
 from webcluster.export.contents import Contents
@@ -13,8 +14,14 @@ MEDIA_TYPES: dict[ExportFormat, str] = {
 }
 
 
+def format_of(path: Path) -> ExportFormat:
+    """The one that the file's name ends in."""
+    for format in MEDIA_TYPES:
+        if path.suffix.lower() == f".{format}":
+            return format
+    raise ValueError(f"end the file's name in one of {', '.join(f'.{format}' for format in MEDIA_TYPES)}")
+
+
 def write(contents: Contents, format: ExportFormat, file: IO[bytes]) -> None:
-    if format not in MEDIA_TYPES:
-        raise ValueError(f"format: there is no {format!r}; choose from {', '.join(MEDIA_TYPES)}")
     # Loaded on demand, since a workbook's and a report's libraries are slow to import.
     import_module(f"{__name__}.{format}").write(contents, file)

@@ -8,6 +8,8 @@ from webcluster.outline import counted, totals
 from webcluster.schemas import Cluster, Job, RemovedDocument
 from webcluster.urls import without_credentials
 
+_NAME_LENGTH = 140
+
 
 @dataclass(frozen=True, slots=True)
 class Row:
@@ -20,6 +22,12 @@ class Row:
     cells: list[Cell] | None = None  # its row in the uploaded file
     score: float | None = None
     reason: str | None = None
+
+    @property
+    def name(self) -> str:
+        """The best that there is to call it by."""
+        opening = self.snippet[:_NAME_LENGTH] + "…" * (len(self.snippet) > _NAME_LENGTH)
+        return self.title or opening or self.url or f"Document {self.position}"
 
 
 @dataclass(frozen=True)

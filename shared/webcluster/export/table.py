@@ -23,7 +23,7 @@ class Table:
             *(["is_new"] if contents.job.change else ()),
             *(_not_in_cells(contents) if contents.columns else ()),
         ]
-        self.headings = [*contents.columns, *_giving_way(self._ours, contents.columns)]
+        self.headings = [*contents.columns, *giving_way(self._ours, contents.columns)]
 
     def __iter__(self) -> Iterator[tuple[Row, list[Cell | None]]]:
         job, width = self._contents.job, len(self._contents.columns)
@@ -63,7 +63,7 @@ def _not_in_cells(contents: Contents) -> list[str]:
     return ["url"] * has_urls + ["title"] * has_titles
 
 
-def _giving_way(ours: Sequence[str], own: Sequence[str]) -> Iterator[str]:
+def giving_way(ours: Sequence[str], own: Sequence[str]) -> Iterator[str]:
     """Our headings are numbered when the file has a "label" of its own, or is itself an export."""
     taken = {heading.strip().casefold() for heading in own}
     for heading in ours:

@@ -1,7 +1,8 @@
 """What the service answers."""
 
+from collections.abc import Iterator, Mapping
 from datetime import datetime
-from typing import Literal
+from typing import Any, Literal
 
 from pydantic import BaseModel, Field
 
@@ -12,6 +13,19 @@ Status = Literal["queued", "running", "succeeded", "failed", "cancelled"]
 JobKind = Literal["cluster", "retry", "gather", "assign", "update"]
 EditKind = Literal["name", "label", "merge", "move", "undo"]
 UNFINISHED: tuple[Status, ...] = ("queued", "running")
+
+
+class Listable(BaseModel, Mapping[str, Any]):
+    """An answer that comes in lists. It is a mapping too, so that a list of them makes a data frame."""
+
+    def __getitem__(self, name: str) -> Any:
+        return vars(self)[name]
+
+    def __iter__(self) -> Iterator[str]:  # type: ignore[override]
+        return iter(vars(self))
+
+    def __len__(self) -> int:
+        return len(vars(self))
 
 
 class Progress(BaseModel):
@@ -26,7 +40,7 @@ class ClusterChange(BaseModel):
     removed: int = Field(description="How many of its documents have gone.")
 
 
-class Cluster(BaseModel):
+class Cluster(Listable):
     id: int = Field(description="Unique in the job, at every level of the tree.")
     label: str
     keywords: list[str]
@@ -44,7 +58,7 @@ class Cluster(BaseModel):
     )
 
 
-class ChangedCluster(BaseModel):
+class ChangedCluster(Listable):
     id: int
     label: str
     size: int
@@ -70,7 +84,7 @@ class InputReport(BaseModel):
     fetched: int = Field(default=0, description="How many pages have been fetched and read.")
 
 
-class RankedWord(BaseModel):
+class RankedWord(Listable):
     word: str
     average_count: float
     documents: int
@@ -85,7 +99,7 @@ class Delivery(BaseModel):
     last_error: str | None
 
 
-class JobSummary(BaseModel):
+class JobSummary(Listable):
     id: str
     status: Status
     kind: JobKind
@@ -138,7 +152,7 @@ class JobPage(BaseModel):
     jobs: list[JobSummary]
 
 
-class Document(BaseModel):
+class Document(Listable):
     index: int
     id: int | str | None
     url: str | None
@@ -161,7 +175,7 @@ class DocumentPage(BaseModel):
     documents: list[Document]
 
 
-class RemovedDocument(BaseModel):
+class RemovedDocument(Listable):
     parent_index: int
     id: int | str | None
     url: str | None
@@ -175,7 +189,7 @@ class RemovedPage(BaseModel):
     documents: list[RemovedDocument]
 
 
-class Edit(BaseModel):
+class Edit(Listable):
     revision: int = Field(description="The job's revision after it.")
     kind: EditKind
     description: str
@@ -188,7 +202,7 @@ class EditPage(BaseModel):
     edits: list[Edit] = Field(description="Newest first.")
 
 
-class Vector(BaseModel):
+class Vector(Listable):
     index: int
     dense: list[float] = Field(description="The encoder's part; empty without one.")
     terms: dict[str, float] = Field(description="The weight of each of its words.")

@@ -77,7 +77,9 @@ class Handling(Input):
     deadline: Number | None = Field(
         default=None, gt=0, le=_YEAR, description="Seconds of fetching, after which what has arrived is used."
     )
-    webhook_url: Annotated[Url, AfterValidator(_http_url)] | None = None
+    webhook_url: Annotated[Url, AfterValidator(_http_url)] | None = Field(
+        default=None, description="Called when the job ends."
+    )
     ttl: Integer | None = Field(
         default=None, ge=1, le=100 * _YEAR, description="Seconds after which the finished job is erased."
     )

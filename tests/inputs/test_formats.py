@@ -118,6 +118,10 @@ def test_markdown_whose_links_are_all_written_out(start):
     assert urls(f"{start}\n* <{A}>\n* {B}") == [A, B]
 
 
+def test_a_sentence_in_markdown_is_no_row_of_headings():
+    assert urls(f"Books, links, talks\n\n- [Thé]({A}) - green, black\n- [Oak]({B}) - tall, old") == [A, B]
+
+
 def test_a_table_whose_cells_hold_markdown_is_a_table():
     assert urls(f"url,body\n{B},See [this]({OTHER})") == [B]
     assert read(f"text\nSee [this]({OTHER})").format == "csv"

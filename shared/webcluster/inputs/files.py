@@ -2,7 +2,9 @@
 
 import gzip
 import io
+import math
 import re
+import threading
 import zlib
 
 from frostwork.encoding import autodetect_encoding
@@ -12,7 +14,7 @@ from webcluster.cleaning import TERMINAL_CODE
 from webcluster.inputs import signatures
 from webcluster.inputs.bounds import MAX_UNPACKED_MB, MAX_VALUES, require_at_most
 from webcluster.inputs.entries import Fields, InputError, Listing
-from webcluster.inputs.formats.delimited import ONE_COLUMN, read_delimited, separator_of
+from webcluster.inputs.formats.delimited import is_surely_table, read_delimited, separator_of
 from webcluster.inputs.formats.json_records import is_json, read_json
 from webcluster.inputs.formats.text import read_lines
 from webcluster.inputs.formats.workbooks import read_workbook
@@ -20,6 +22,8 @@ from webcluster.inputs.isolation import Markup, read_markup
 
 # Twenty for each of the most documents that a job takes; a parser needs seconds for this many.
 _MAX_TAGS = 2_000_000
+# A small upload may unpack to a thousand times its size, so a crowd of them takes turns.
+_UNPACKING = threading.BoundedSemaphore(2)
 _OPENING_FENCE = re.compile(r"(\s*+)```\w*+[ \t]*+(?=[\r\n])")
 
 
@@ -29,13 +33,18 @@ def read_listing(data: bytes, fields: Fields | None = None) -> Listing:
     `fields` names the columns or keys to read. Raises InputError if nothing in the file can be used,
     AmbiguousInput if `fields` has to settle it, and TooManyDocuments past a stated limit.
     """
-    if data.startswith(signatures.GZIP):
-        data = _gunzipped(data)
+    if not data.startswith(signatures.GZIP):
+        return _read(data, fields or {})
+    with _UNPACKING:
+        return _read(_gunzipped(data), fields or {})
+
+
+def _read(data: bytes, fields: Fields) -> Listing:
     signatures.refuse_other_formats(data)
     if workbook := signatures.workbook_format(data):
-        listing = read_workbook(data, fields or {}, workbook)
+        listing = read_workbook(data, fields, workbook)
     else:
-        listing = _read_text(data, fields or {})
+        listing = _read_text(data, fields)
     if not (listing.is_search or listing.sitemaps) and all(entry.problem for entry in listing.entries):
         first = f" ({listing.entries[0].problem})" if listing.entries else ""
         raise InputError(
@@ -50,7 +59,7 @@ def _gunzipped(data: bytes) -> bytes:
         unpacked = gzip.GzipFile(fileobj=io.BytesIO(data)).read((MAX_UNPACKED_MB << 20) + 1)
     except (OSError, EOFError, zlib.error):
         raise InputError("It is a gzip file that is damaged or cut short. Download it again.") from None
-    require_at_most(MAX_UNPACKED_MB, -(-len(unpacked) >> 20), "MB in it once unpacked")
+    require_at_most(MAX_UNPACKED_MB, math.ceil(len(unpacked) / 2**20), "MB in it once unpacked")
     return unpacked
 
 
@@ -69,9 +78,7 @@ def _read_text(data: bytes, fields: Fields) -> Listing:
     if is_json(text):
         return read_json(text, fields)
     separator = separator_of(text, fields)
-    # A README may hold a table, or a line such as "Links". A table's cells may hold Markdown.
-    is_surely_table = separator not in (None, "|", ONE_COLUMN) or signatures.starts_with_text_heading(text)
-    if not (is_surely_table or fields) and signatures.is_markdown(text):
+    if not fields and signatures.is_markdown(text) and not (separator and is_surely_table(text, separator)):
         return _read_markup("markdown", text, fields)
     if separator:
         return read_delimited(text, separator, fields)

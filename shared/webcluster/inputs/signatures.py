@@ -4,7 +4,6 @@ import re
 from typing import Literal
 
 from webcluster.inputs.entries import InputError
-from webcluster.inputs.names import field_of
 
 GZIP = b"\x1f\x8b"
 
@@ -74,7 +73,3 @@ def markup_format(text: str) -> Literal["html", "markdown", "xml"] | None:
 
 def is_markdown(text: str) -> bool:
     return _MARKDOWN.search(text) is not None
-
-
-def starts_with_text_heading(text: str) -> bool:
-    return field_of(text[:_HEAD].lstrip().partition("\n")[0]) in ("title", "snippet", "text")

@@ -8,6 +8,7 @@ import csv
 import re
 from collections.abc import Iterator
 from itertools import islice, takewhile
+from statistics import median_low
 
 from webcluster.inputs.addresses import is_full_url, is_url, tidy
 from webcluster.inputs.bounds import MAX_VALUES, require_at_most
@@ -17,7 +18,7 @@ from webcluster.inputs.rows import SAMPLED_ROWS, Row, named_heading_row
 from webcluster.inputs.tables import read_table
 
 _SEPARATORS = "\t;,|"  # a tie goes to the earlier, as commas also stand in numbers and in prose
-ONE_COLUMN = "\x1f"  # the separator of a single column, whose cells may hold commas without quotes
+_ONE_COLUMN = "\x1f"  # the separator of a single column, whose cells may hold commas without quotes
 _EXCEL_HINT = re.compile(r'\s*+"?sep=([^\r\n"])"?(?=[\r\n])', re.IGNORECASE)
 _MARKDOWN_RULE = re.compile(r"\s*+:?-{2,}:?\s*")
 _WHOLE_URL = re.compile(r"(?:/|\.(?:html?|pdf|php|aspx?|txt))$")
@@ -40,13 +41,27 @@ def separator_of(text: str, fields: Fields) -> str | None:
     if not headings:
         return _separator_by_shape(samples) or _separator_of_even_rows(samples)
     mark = max(headings, key=lambda mark: (len(headings[mark].named(fields)), len(headings[mark].cells)))
-    return mark if len(headings[mark].cells) > 1 else ONE_COLUMN
+    return mark if len(headings[mark].cells) > 1 else _ONE_COLUMN
+
+
+def is_surely_table(text: str, separator: str) -> bool:
+    """As opposed to Markdown, which may hold a table of its own or a line such as "Books, links"."""
+    rows = list(islice(_rows(text[:_SAMPLED_CHARACTERS], separator), SAMPLED_ROWS))
+    if not rows or separator == "|":
+        return False
+    if separator == _ONE_COLUMN:
+        return bool(rows[0].named({}) & {"title", "snippet", "text"})
+    return median_low(len(row.cells) for row in rows) > 1 and not any(map(_is_bulleted, rows))
+
+
+def _is_bulleted(row: Row) -> bool:
+    return row.line.startswith(("- ", "* ", "+ "))
 
 
 def read_delimited(text: str, separator: str, fields: Fields) -> Listing:
     if hint := _EXCEL_HINT.match(text):
         text = text[hint.end() :]
-    if separator == ONE_COLUMN:
+    if separator == _ONE_COLUMN:
         heading = named_heading_row(list(islice(_rows(text, separator), SAMPLED_ROWS)), fields)
         if heading and "url" in heading.named(fields):
             return _urls_under(heading.text(0), text)

@@ -77,12 +77,9 @@ def _replace_search_index() -> None:
 
 def _move_texts() -> None:
     """The old columns are emptied too: PostgreSQL keeps a dropped column's values in the rows."""
-    jobs = sa.table("jobs", *map(sa.column, ("id", "owner", "copied_from")), sa.column("search", sa.JSON))
-    owners, searches = {}, set()
-    for job in op.get_bind().execute(sa.select(jobs).order_by(sa.column("created_at"))).all():
-        owners[job.id] = job.owner
-        if job.copied_from in searches or (job.search and job.search["backend"] == "stored"):
-            searches.add(job.id)
+    jobs = op.get_bind().execute(sa.text("SELECT id, owner, supplied_at FROM jobs")).all()
+    owners = {job.id: job.owner for job in jobs}
+    searches = {job.id for job in jobs if job.supplied_at is None}
 
     for rows in _batches("documents", "position", "url, title, text, CAST(cells AS TEXT) AS cells"):
         texts: dict[bytes, str] = {}
@@ -115,7 +112,8 @@ def _move_texts() -> None:
 
 def _batches(table: str, place: str, columns: str) -> Iterator[Sequence[Any]]:
     """The table's rows in the order of its primary key, which is `job_id` and `place`."""
-    after, last = "", {}
+    after = ""
+    last: dict[str, Any] = {}
     while rows := (
         op.get_bind()
         .execute(

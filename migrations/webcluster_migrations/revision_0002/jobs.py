@@ -19,9 +19,6 @@ def upgrade() -> None:
         op.add_column("jobs", column)
     op.drop_column("jobs", "searchable")
     op.execute("UPDATE jobs SET copied_from = parent_id WHERE kind IN ('gather', 'retry')")
-    op.execute(
-        "UPDATE jobs SET unindexed_from = 0 WHERE status = 'succeeded' AND total > 0 AND NOT transient"
-    )
     for name, column_name, indexed in (
         ("jobs_by_source", "copied_from", "copied_from"),
         ("jobs_to_index", "unindexed_from", "owner"),
@@ -29,14 +26,19 @@ def upgrade() -> None:
         is_set = sa.text(f"{column_name} IS NOT NULL")
         op.create_index(name, "jobs", [indexed], sqlite_where=is_set, postgresql_where=is_set)
     _date_documents()
+    op.execute(
+        "UPDATE jobs SET unindexed_from = 0 "
+        "WHERE status = 'succeeded' AND total > 0 AND supplied_at IS NOT NULL AND NOT transient"
+    )
 
 
 def _date_documents() -> None:
-    """A copy's documents are as old as the earliest of the jobs that they came through."""
-    supplied: dict[str, float] = {}
-    oldest_first = sa.text("SELECT id, copied_from, created_at FROM jobs ORDER BY created_at")
-    for job in op.get_bind().execute(oldest_first).all():
-        supplied[job.id] = supplied.get(job.copied_from, job.created_at)
+    """A copy's documents are as old as the original's. A stored search's hits have no date of their own."""
+    supplied: dict[str, float | None] = {}
+    oldest_first = sa.text("SELECT id, copied_from, created_at, search FROM jobs ORDER BY created_at")
+    for job in op.get_bind().execute(oldest_first.columns(search=sa.JSON)).all():
+        is_stored_search = job.search and job.search["backend"] == "stored"
+        supplied[job.id] = None if is_stored_search else supplied.get(job.copied_from, job.created_at)
     if supplied:
         op.get_bind().execute(
             sa.text("UPDATE jobs SET supplied_at = :at WHERE id = :id"),

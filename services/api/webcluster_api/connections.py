@@ -19,6 +19,8 @@ _KEPT_FREE = 50
 
 def channel_class(settings: Settings) -> type[HTTPChannel]:
     class Parser(HTTPRequestParser):
+        path: str
+
         def parse_header(self, header_plus: bytes) -> None:
             super().parse_header(header_plus)
             receiver: Any = self.body_rcv

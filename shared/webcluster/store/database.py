@@ -30,7 +30,7 @@ APPLICATION_NAME = "webcluster"  # how PostgreSQL lists our sessions
 
 _ENDED_CHANNEL = "webcluster_job_ended"
 _SQLITE_DISK_FULL = (sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR_WRITE, sqlite3.SQLITE_IOERR_SHMSIZE)
-_POSTGRES_DISK_FULL = "53100"
+_POSTGRES_DISK_FULL, _POSTGRES_DEADLOCK = "53100", "40P01"
 
 log = logging.getLogger(__name__)
 
@@ -128,6 +128,10 @@ def is_disk_full(error: BaseException | None) -> bool:
 
 def publish_after_commit(connection: Connection, message: Message) -> None:
     connection.info["messages"].append(message)
+
+
+def is_deadlock(error: BaseException | None) -> bool:
+    return getattr(error, "sqlstate", None) == _POSTGRES_DEADLOCK
 
 
 def announce_end(connection: Connection, job_id: str) -> None:

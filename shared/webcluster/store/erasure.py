@@ -8,13 +8,13 @@ import time
 from collections.abc import Callable, Sequence
 from functools import partial
 
-from sqlalchemy import Connection, bindparam, delete, select, update
+from sqlalchemy import Connection, Text, bindparam, delete, select, update
 from sqlalchemy.exc import OperationalError
 
 from webcluster.schemas import UNFINISHED
 from webcluster.store import erased_hits, search_index, texts
 from webcluster.store import jobs as job_store
-from webcluster.store.database import Database, announce_end, is_disk_full
+from webcluster.store.database import Database, announce_end, is_deadlock, is_disk_full
 from webcluster.store.tables.documents import documents, embeddings, pages
 from webcluster.store.tables.jobs import jobs
 from webcluster.store.tables.queue import deliveries, tasks
@@ -26,7 +26,7 @@ _JOBS_AT_ONCE = 20
 _DOCUMENTS_AT_ONCE = 500
 _SECONDS_FOR_OTHER_WRITERS = 0.01
 
-_IDS = bindparam("ids", expanding=True)
+_IDS = bindparam("ids", expanding=True, type_=Text)
 _user = jobs.alias("dependant")
 _IS_NEEDED = (
     select(_user.c.id)
@@ -90,7 +90,7 @@ def erase_expired(database: Database, retention: int | None) -> list[str]:
 
 
 def _hide(connection: Connection, job_ids: Sequence[str]) -> Remains:
-    hidden = dict(connection.execute(_HIDE, {"ids": job_ids}).all())
+    hidden = {job.id: job.total for job in connection.execute(_HIDE, {"ids": job_ids})}
     connection.execute(_DROP_TASKS, {"ids": job_ids})
     for job_id in hidden:
         announce_end(connection, job_id)
@@ -104,6 +104,9 @@ def _carry_out(database: Database, begin: Callable[[Connection], Remains]) -> No
             with database.write() as connection:
                 remains = _erase_slice(connection, begin(connection), size)
         except OperationalError as error:
+            # Emptying a search's hits takes that job's lock last, where everything else takes it first.
+            if is_deadlock(error.orig):
+                continue
             if not (database.file and is_disk_full(error.orig) and size > 1):
                 raise
             database.file.spend_reserve()

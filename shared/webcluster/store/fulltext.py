@@ -86,6 +86,7 @@ def add_hits(connection: Connection, job: Record, hits: dict[bytes, Record], fet
         for position, key in enumerate(key for key in hits if key in held)
     ]
     insert_rows(connection, documents, rows)
+    job_store.change(connection, job.id, supplied_at=None)
     return len(rows)
 
 

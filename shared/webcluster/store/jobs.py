@@ -169,7 +169,7 @@ def end(
         error=error,
         finished_at=now,
         expires_at=ttl and now + ttl,
-        unindexed_from=0 if status == "succeeded" and job.total and not job.transient else None,
+        unindexed_from=0 if status == "succeeded" and _is_searchable(job) else None,
     )
     if job.lost_hits:
         erased_hits.forget_late(connection, job.id)
@@ -178,3 +178,8 @@ def end(
         deliveries.owe(connection, job, url, status, now)
     announce_end(connection, job.id)
     counters.count_job(connection, status, timings or {})
+
+
+def _is_searchable(job: Record) -> bool:
+    """A stored search's hits are not: they are in the index under the jobs that they came from."""
+    return bool(job.total and job.supplied_at and not job.transient)

@@ -33,13 +33,12 @@ _UNINDEXED = (
     .limit(_DOCUMENTS_AT_ONCE)
 )
 _UNINDEXED_OF_OWNER = _UNINDEXED.where(jobs.c.owner == bindparam("owner"))
-# A stored search's hits are left out: they are in the index under the jobs that they came from.
 _DOCUMENTS = select(
     *documents.c["position", "url"],
     SHOWN_TITLE.label("title"),
     TEXT_KEY.label("text_key"),
     FETCHED_AT.label("fetched_at"),
-).where(IN_RANGE, READABLE, documents.c.hit_key.is_(None))
+).where(IN_RANGE, READABLE)
 _ADVANCE = (
     update(jobs)
     .where(jobs.c.id == bindparam("job"), jobs.c.unindexed_from == bindparam("first"))
@@ -48,15 +47,12 @@ _ADVANCE = (
 _LISTED = search_entries.c.key.in_(bindparam("keys", expanding=True))
 _KNOWN = select(search_entries.c.key).where(_LISTED)
 # No foreign key ties words to their entry: PostgreSQL would keep its plan from when the table was empty.
-_WORDS_ID = {
-    "sqlite": table("search_words", column("rowid")).c.rowid,
-    "postgresql": table("search_words", column("id")).c.id,
-}
+_WORDS = {"sqlite": table("search_words", column("rowid")), "postgresql": table("search_words", column("id"))}
 _WORDLESS = {
     dialect: select(*search_entries.c["id", "key"]).where(
-        _LISTED, select(own).where(own == search_entries.c.id).scalar_subquery().is_(None)
+        _LISTED, select(words).where(words.c[0] == search_entries.c.id).scalar_subquery().is_(None)
     )
-    for dialect, own in _WORDS_ID.items()
+    for dialect, words in _WORDS.items()
 }
 _ADD_WORDS = {
     "sqlite": "INSERT INTO search_words (rowid, title, text) VALUES (?, ?, ?)",
@@ -140,9 +136,9 @@ def remove(connection: Connection, firsts: Mapping[str, int]) -> list[bytes]:
         for key in connection.scalars(_DROP_PLACES, {"job": job_id, "first": first})
     }
     gone = _ENTRIES.release(connection, keys)
-    own = _WORDS_ID[connection.dialect.name]
+    words = _WORDS[connection.dialect.name]
     for batch in batches(gone):
-        connection.execute(delete(own.table).where(own.in_([entry.id for entry in batch])))
+        connection.execute(delete(words).where(words.c[0].in_([entry.id for entry in batch])))
     if gone and connection.dialect.name == "sqlite" and connection.scalar(_ERASED_AT) is None:
         connection.execute(insert(index_erasures), {"erased_at": time.time()})
     return [entry.key for entry in gone]

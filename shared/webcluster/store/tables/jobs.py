@@ -40,7 +40,8 @@ jobs = Table(
     Column("error", Text),
     Column("unindexed_from", Integer),  # the first of its documents that the search index has yet to take
     Column("lost_hits", Boolean),  # documents that it found by a stored search have been erased
-    Column("supplied_at", Double),  # when its documents were sent, to it or to the job that it copied
+    # When its documents were sent, to it or to the job that it copied. Null if a stored search found them.
+    Column("supplied_at", Double),
     Column("created_at", Double, nullable=False),
     Column("started_at", Double),
     Column("finished_at", Double),

@@ -1,14 +1,13 @@
 """Chromium. Every test also fails on a script error, a policy violation or an outside request."""
 
-import json
 import random
-from importlib.resources import files
 from urllib.parse import urlsplit
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from tests.support.browser import launch_chromium
+from tests.support.samples import EXAMPLE
 
 expect.set_options(timeout=30_000)
 
@@ -50,9 +49,8 @@ def visit(browser, service):
 
 @pytest.fixture(scope="session")
 def example():
-    """The bundled example as a request that needs no model and gives a known number of clusters."""
-    request = json.loads((files("webcluster_api") / "static/example.json").read_text())
-    return request | {"features": "lexical", "k": 4}
+    """A request that needs no model and gives a known number of clusters."""
+    return EXAMPLE | {"features": "lexical", "k": 4}
 
 
 @pytest.fixture

@@ -32,10 +32,10 @@ def paste(page, *urls):
     submit(page)
 
 
-def test_the_example_runs(visit, example):
+def test_the_example_runs(visit):
     page = visit()
     press(page, "Try the example")
-    expect(page.locator(".results-title")).to_contain_text(f"{len(example['documents'])} documents")
+    expect(page.locator(".results-title")).to_contain_text("72 documents")
 
 
 def test_pasted_urls_show_progress_then_reasons_and_can_be_retried(visit, web):

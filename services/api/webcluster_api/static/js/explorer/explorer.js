@@ -4,7 +4,7 @@
 import { currentAddress, jobLink, pageIn } from "../address.js";
 import * as api from "../api.js";
 import { h } from "../dom.js";
-import { announce } from "../feedback.js";
+import { announce, showError } from "../feedback.js";
 import { count, joined, quoted } from "../format.js";
 import { clusterPanel } from "./cluster-panel.js";
 import { listed, matchesOf } from "./filter.js";
@@ -45,7 +45,6 @@ export function explorer(editor, documents, removed, followUps, signal) {
   function showPane(pane) {
     element.dataset.pane = pane;
     for (const tab of tabs) tab.ariaPressed = String(tab.value === pane);
-    if (pane === "documents") pictures.narrow();
   }
 
   function choose(group, { staysInPane = false } = {}) {
@@ -62,6 +61,7 @@ export function explorer(editor, documents, removed, followUps, signal) {
     const group = isListed ? view.chosen : pathTo(home)[0];
     const page = Math.floor(listed(group, view.matches).indexOf(doc) / PAGE_SIZE) + 1;
     showPane("documents");
+    pictures.narrow();
     changeAloud({ key: group.key, page }, { target: doc, isStep: group !== view.chosen });
   }
 
@@ -71,6 +71,8 @@ export function explorer(editor, documents, removed, followUps, signal) {
     state = { key, filter: query.get("filter") ?? "", onlyNew: query.has("new"), page: pageIn(query) };
     showPane(key || query.size ? "documents" : "clusters");
     render();
+    if (!tree.byKey.has(key))
+      showError(new Error("That cluster has been merged or emptied, so all documents are shown."));
   }
 
   /** After an edit. If the chosen cluster is no more, the view follows its documents. */

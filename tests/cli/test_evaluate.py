@@ -90,7 +90,7 @@ def test_the_table_lists_the_misplaced():
 def test_a_title_cannot_drive_the_terminal():
     documents = [document | {"title": "a\x1b]0;x\x07\nb"} for document in CASE["documents"]]
     output = invoke(write("t.jsonl", CASE | {"documents": documents}), "job.json").stdout
-    assert "a]0;x b" in output
+    assert ": a b https" in output
 
 
 def test_a_job_finds_its_case_by_the_query():

@@ -7,6 +7,7 @@ import os
 import pty
 import signal
 import subprocess
+import sys
 from contextlib import suppress
 
 import pytest
@@ -14,9 +15,11 @@ from click.testing import CliRunner
 
 from tests.support.processes import eventually, free_port
 from tests.support.service import WEBCLUSTER, environment
+from tests.support.trees import planted_documents
 from tests.support.web import hang, page, reply
+from webcluster.outline import printable
+from webcluster.schemas import JobOptions
 from webcluster_cli.run import run
-from webcluster_cli.run_output import printable
 
 TEXTS = ["sedan engine dealer price", "forest prey hunter river"] * 3
 TABLE = "Owner;Title;Text\n" + "".join(f"=Zoë;Café {n};{text} w{n}\n" for n, text in enumerate(TEXTS))
@@ -26,7 +29,8 @@ QUICK = ["-k", "2", "--features", "lexical"]
 @pytest.fixture
 def invoke(service):
     def invoke(*arguments, file=TABLE, server=service.url):
-        return CliRunner().invoke(run, ["--server", server, *arguments], input=file, catch_exceptions=False)
+        where = ["--server", server] if server else []
+        return CliRunner().invoke(run, [*where, *map(str, arguments)], input=file, catch_exceptions=False)
 
     return invoke
 
@@ -43,7 +47,9 @@ def test_without_a_server_it_fetches_clusters_and_keeps_nothing(web, tmp_path):
     )
     job = json.loads(done.stdout)
     assert sorted(sorted(cluster["documents"]) for cluster in job["clusters"]) == [[0, 2, 4], [1, 3, 5]]
-    malformed, gone = done.stderr.splitlines()
+    how_read, malformed, gone = done.stderr.splitlines()
+    assert how_read.startswith("read as ")
+    assert how_read.endswith("; 6 pages fetched")
     assert malformed.startswith("skipped: line 7: not a URL")
     assert "404" in gone
     assert web.url("/gone") in gone
@@ -58,10 +64,72 @@ def test_the_table_shows_each_cluster_and_its_documents(invoke):
     assert lines[-1] == "Clusters: 2. Documents: 6 clustered."
 
 
+@pytest.mark.parametrize(
+    "file",
+    [
+        TABLE,
+        json.dumps({"query": "engine", "name": "Mine", "documents": planted_documents(each=5)}),
+        "\n".join(
+            json.dumps(d | {"url": f"ann:secret@example.org/{d['id']}"}) for d in planted_documents(each=5)
+        ),
+    ],
+    ids=["table", "request", "lines"],
+)
+def test_supplied_text_gives_the_same_with_no_service_as_with_one(invoke, file, monkeypatch):
+    monkeypatch.setitem(sys.modules, "webcluster_cli.local", None)  # so that none can be started
+    for form in ("table", "csv", "json"):
+        arguments = ("-", *QUICK, "--fetch", "never", "--format", form)
+        direct, served = (invoke(*arguments, file=file, **where) for where in ({"server": None}, {}))
+        assert direct.stderr.splitlines() == served.stderr.splitlines()[1:]
+        if form == "json":
+            own = {"id", "timings", "created_at", "started_at", "finished_at"}
+            found, wanted = json.loads(direct.stdout), json.loads(served.stdout)
+            assert {name for name in wanted if found[name] != wanted[name]} == own
+        else:
+            assert direct.stdout == served.stdout
+
+
+def test_supplied_text_loads_no_server_database_or_model():
+    heavy = {"flask", "sqlalchemy", "celery", "requests", "onnxruntime", "huggingface_hub", "jinja2"}
+    code = (
+        "import sys; from webcluster_cli.main import main;"
+        f"main(['run', '-', *{QUICK}], standalone_mode=False); print({heavy} & set(sys.modules))"
+    )
+    printed = subprocess.check_output([sys.executable, "-c", code], input=TABLE, text=True)
+    assert printed.endswith("6 clustered.\nset()\n")
+
+
+def test_every_field_of_a_job_is_an_option_with_help():
+    assert {option.name for option in run.params if getattr(option, "help", "")} > set(
+        JobOptions.model_fields
+    )
+
+
+def test_an_ambiguous_file_is_told_the_option_that_settles_it(invoke):
+    file = "First,Second\n" + "".join(f"https://a.example/{n},https://b.example/{n}\n" for n in range(5))
+    for where in ({"server": None}, {}):
+        assert "--field url=First" in invoke("-", "--fetch", "never", file=file, **where).stderr
+
+
+def test_a_folder_is_read_here_and_its_bad_files_are_named(invoke, tmp_path):
+    for folder in ("cats", ".git"):
+        (tmp_path / folder).mkdir()
+    names = ["a.html", "cats/b.HTM", "c.txt", "cats/d.md"]
+    for name, text in zip([*names, ".git/e.txt", "f.png"], TEXTS, strict=True):
+        text = f"{text} {name}. " * 20
+        (tmp_path / name).write_text(page(name, text) if "htm" in name.lower() else text)
+    (tmp_path / "torn.pdf").write_bytes(b"%PDF-1.4 and no more")
+    result = invoke(tmp_path, *QUICK, "--strict", "-o", tmp_path / "out.json", server=None)
+    job = json.loads((tmp_path / "out.json").read_text())
+    assert sorted(sorted(cluster["ids"]) for cluster in job["clusters"]) == [names[::2], names[1::2]]
+    assert (result.exit_code, result.stderr.count("skipped:"), "(torn.pdf)" in result.stderr) == (4, 1, True)
+    assert "would be overwritten" in invoke(tmp_path / "out.json", "-o", tmp_path / "out.json").stderr
+
+
 def test_csv_keeps_the_files_own_columns(invoke):
     output = invoke("-", *QUICK, "--format", "csv", file=TABLE.encode("utf-16")).stdout_bytes
     heading, *rows = csv.reader(io.StringIO(output.decode("utf-8-sig")))
-    assert heading == ["Owner", "Title", "Text", "cluster", "label", "score", "reason"]
+    assert heading == ["Owner", "Title", "Text", "cluster", "label", "score", "reason", "subcluster", "path"]
     assert [row[:2] for row in rows] == [["'=Zoë", f"Café {n}"] for n in range(6)]
 
 
@@ -93,7 +161,7 @@ def test_a_search_with_no_hits(invoke):
 
 
 def test_a_pages_text_cannot_steer_the_terminal(invoke):
-    assert printable("a\x1b]0;title\x07\x9b2J\r\nb\u202e") == "a]0;title2J b"
+    assert printable("a\x1b]0;title\x07\x9b2J\r\nb\u202e") == "a2J b"
     documents = [{"title": f"[bold]x[/] :cat: {n}", "text": text} for n, text in enumerate(TEXTS)]
     assert "[bold]x[/] :cat: 0" in invoke("-", *QUICK, file=json.dumps(documents)).stdout
 
@@ -105,12 +173,15 @@ def test_a_pages_text_cannot_steer_the_terminal(invoke):
         (["-"], "no links here", 2, "line 1: not a URL"),
         (["-", "-k", "0"], TABLE, 2, "k: "),
         (["-", "--option", "seed"], TABLE, 2, "NAME=VALUE"),
-        ([], TABLE, 2, "either a FILE"),
+        ([], TABLE, 2, "give a SOURCE"),
+        (["-", "--limit", "5"], TABLE, 2, "--limit applies to a site"),
+        (["-", "-o", "report.pdf"], TABLE, 2, "end report.pdf in .html"),
+        (["-", "-o", "absent/report.html"], TABLE, 2, "its folder is missing"),
         (["absent.txt"], TABLE, 2, "absent.txt"),
         (["-", *QUICK], TABLE + "Ann;;\n", 0, "line 8: no URL and no text"),
         (["-", *QUICK, "--strict"], TABLE + "Ann;;\n", 4, "line 8"),
     ],
-    ids=range(8),
+    ids=range(11),
 )
 def test_exit_codes(invoke, arguments, file, code, message):
     result = invoke(*arguments, file=file)

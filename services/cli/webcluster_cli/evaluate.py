@@ -8,7 +8,10 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from webcluster_cli.run import Exit, Failure
+from webcluster.outline import printable
+from webcluster.parameters import MethodError, Parameters
+from webcluster_cli.failures import Exit, Failure
+from webcluster_cli.job_fields import field_options, given_fields
 
 if TYPE_CHECKING:
     from webcluster.engine.types import Document
@@ -20,21 +23,13 @@ if TYPE_CHECKING:
 @click.argument("files", nargs=-1, required=True, type=click.Path(dir_okay=False, path_type=Path))
 @click.option("--case", "case_id", metavar="ID|QUERY", help="Score only this case of the labelled documents.")
 @click.option("--format", "form", type=click.Choice(["table", "json"]), default="table", show_default=True)
-@click.option("--query", "-q", help="The words that were searched for, in place of the file's.")
-@click.option("-k", type=int, help="The exact number of clusters.")
 @click.option("--known-k", is_flag=True, help="Take k from the answers, as the number of different labels.")
-@click.option("--granularity", metavar="normal|coarse|fine", help="How many clusters, when k is absent.")
-@click.option("--language", metavar="CODE", help="An ISO 639-1 code; detected when absent.")
-@click.option("--features", metavar="NAME", help="Such as lexical or proximity.")
-@click.option("--algorithm", metavar="NAME", help="Such as seeded-kmeans or em.")
-@click.option("--similarity", metavar="NAME", help="Such as dice or euclidean.")
-@click.option("--option", "options", multiple=True, metavar="NAME=VALUE", help="Such as seed=1. Repeatable.")
+@field_options(Parameters)
 def evaluate(
     files: tuple[Path, ...],
     case_id: str | None,
     form: str,
     known_k: bool,
-    options: tuple[str, ...],
     **given: Any,
 ) -> None:
     """Score a clustering against known answers.
@@ -48,12 +43,9 @@ def evaluate(
     from webcluster.engine.types import EngineError
     from webcluster.evaluation.material import read_material
     from webcluster.inputs.entries import InputError
-    from webcluster.parameters import MethodError, Parameters
     from webcluster_cli.evaluate_output import as_table, report_of
 
-    fields = {name: value for name, value in given.items() if value is not None}
-    if options:
-        fields["options"] = dict(option.partition("=")[::2] for option in options)
+    fields = given_fields(given)
     if known_k and "k" in fields:
         raise click.UsageError("give either -k or --known-k")
     try:
@@ -110,9 +102,9 @@ def _document(case: Case, index: int, folder: Path) -> Document:
     title, parts = entry.title, (entry.snippet, entry.text)
     if index in case.pages:
         from webcluster_worker.extract import extract_page
-        from webcluster_worker.fetch.outcomes import Page
+        from webcluster_worker.fetch.outcomes import WebPage
 
-        if isinstance(page := extract_page(_saved_page(folder / "pages", case.pages[index]), None), Page):
+        if isinstance(page := extract_page(_saved_page(folder / "pages", case.pages[index]), None), WebPage):
             title, parts = page.title, (page.description, page.text)
     return Document(title, "\n".join(filter(None, parts)), entry.url)
 
@@ -135,7 +127,5 @@ def _saved_page(folder: Path, name: str) -> bytes:
 
 
 def _show(notes: list[str]) -> None:
-    from webcluster_cli.run_output import printable
-
     for note in notes:
         click.echo(printable(f"note: {note}"), err=True)

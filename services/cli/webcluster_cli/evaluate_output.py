@@ -10,7 +10,7 @@ from webcluster.engine.types import UNCLUSTERED
 from webcluster.evaluation.json_files import Case, Found
 from webcluster.evaluation.scores import score
 from webcluster.inputs.entries import InputError
-from webcluster_cli.run_output import printable
+from webcluster.outline import printable
 
 _MEASURES = ("accuracy", "baseline", "ari", "nmi")
 _NAME_WIDTH = 28

@@ -1,8 +1,9 @@
-"""A service of the command's own, which lives as long as the command and keeps nothing."""
+"""A service of the command's own, which lives as long as the command."""
 
 import secrets
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
+from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from webcluster.client import Client
@@ -15,12 +16,13 @@ from webcluster_worker.inline import InlineWorker
 
 
 @contextmanager
-def local_client() -> Iterator[Client]:
+def local_client(kept_in: Path | None = None) -> Iterator[Client]:
+    """It keeps nothing, unless it is given a folder for its database."""
     token = secrets.token_hex(16)  # keeps this machine's other users out
     with (
         TemporaryDirectory(prefix="webcluster-") as folder,
         opened(
-            data_dir=folder,
+            data_dir=kept_in or folder,
             database_url=None,
             broker_url=IN_PROCESS_BROKER,
             api_keys=f"{DEFAULT_OWNER}:{token}",

@@ -6,7 +6,7 @@ from webcluster import __version__
 from webcluster_cli import services
 from webcluster_cli.evaluate import evaluate
 from webcluster_cli.models import models
-from webcluster_cli.run import run
+from webcluster_cli.run import export, run, update
 
 
 @click.group(context_settings={"help_option_names": ["-h", "--help"]})
@@ -20,6 +20,8 @@ def main() -> None:
 
 for command in (
     run,
+    update,
+    export,
     evaluate,
     models,
     services.serve,

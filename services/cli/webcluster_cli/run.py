@@ -1,189 +1,182 @@
-"""`webcluster run`: one job from a file. Imports stay inside the functions, so that `--help` is quick."""
+"""`webcluster run`, `update` and `export`. Only what a job needs is imported, and only when it is needed."""
 
-from __future__ import annotations
-
-import json
+import os
 import sys
-from contextlib import AbstractContextManager, suppress
-from enum import IntEnum
-from typing import TYPE_CHECKING, Any, BinaryIO
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import partial
+from pathlib import Path
+from typing import Any
 
 import click
 
-if TYPE_CHECKING:
-    from webcluster.client import Client
-    from webcluster.schemas import Job
+from webcluster.export.contents import Contents
+from webcluster.schemas import UNFINISHED, JobOptions, Search, Site
+from webcluster_cli.failures import Exit, Failure
+from webcluster_cli.job_fields import Command, field_options, given_fields, pairs
+from webcluster_cli.run_output import FORMS, Exporter, Output, report_problems, tell
+from webcluster_cli.sources import Source, read_source
 
-
-class Exit(IntEnum):
-    JOB_FAILED = 1
-    BAD_INPUT = 2  # click's own code for a wrong option
-    NO_SERVICE = 3
-    SKIPPED = 4
-    INTERRUPTED = 130
-
-
-class Failure(click.ClickException):
-    def __init__(self, code: Exit, message: str) -> None:
-        from webcluster_cli.run_output import printable
-
-        super().__init__(printable(message))
-        self.exit_code = int(code)  # type: ignore[misc]  # click reads it from the instance
-
-
-def _pairs(_context: click.Context, _option: click.Parameter, given: tuple[str, ...]) -> dict[str, str]:
-    if wrong := [pair for pair in given if "=" not in pair[1:]]:
-        raise click.BadParameter(f"write {wrong[0]!r} as NAME=VALUE")
-    return dict(pair.split("=", 1) for pair in given)
-
-
-@click.command(
-    epilog="Exit codes: 0 done; 1 the job failed; 2 bad option or file; 3 no server, or it refused the token;"
+_EXIT_CODES = (
+    "Exit codes: 0 done; 1 the job failed; 2 bad option or file; 3 no server, or it refused the token;"
     " 4 documents were skipped (with --strict); 130 interrupted."
 )
-@click.argument("file", type=click.File("rb"), required=False)
-@click.option("--query", "-q", help="The words that were searched for.")
-@click.option("-k", type=int, help="The exact number of clusters.")
-@click.option(
-    "--format", "form", type=click.Choice(["table", "json", "csv"]), default="table", show_default=True
-)
-@click.option(
-    "--top", type=click.IntRange(0), default=10, show_default=True, help="Documents listed a cluster."
-)
-@click.option("--strict", is_flag=True, help="Exit with 4 if any document was skipped.")
-@click.option("--server", metavar="URL", help="Use this server rather than a temporary one.")
-@click.option("--token", envvar="WEBCLUSTER_TOKEN", show_envvar=True, help="The server's API key.")
-@click.option("--backend", metavar="NAME", help="Search this backend for --query rather than read a file.")
-@click.option("--size", type=int, help="How many of the backend's hits to cluster.")
-@click.option(
-    "--field",
-    "fields",
-    multiple=True,
-    callback=_pairs,
-    metavar="OURS=THEIRS",
-    help="Where a search engine's reply has the id, url, title, snippet or text. Repeatable.",
-)
-@click.option("--granularity", metavar="normal|coarse|fine", help="How many clusters, when -k is absent.")
-@click.option("--fetch", metavar="missing|always|never", help="Which URLs are fetched.")
-@click.option("--fresh", is_flag=True, help="Reuse no stored page.")
-@click.option("--deadline", type=float, metavar="SECONDS", help="Stop fetching then, and use what has come.")
-@click.option("--language", metavar="CODE", help="An ISO 639-1 code; detected when absent.")
-@click.option("--features", metavar="NAME", help="Such as semantic or lexical.")
-@click.option("--algorithm", metavar="NAME", help="Such as kmeans or agglomerative.")
-@click.option("--similarity", metavar="NAME", help="Such as cosine or jaccard.")
-@click.option(
-    "--option",
-    "options",
-    multiple=True,
-    callback=_pairs,
-    metavar="NAME=VALUE",
-    help="A method's parameter, such as seed=1. Repeatable.",
-)
-@click.option("--stop-word", "stop_words", multiple=True, help="A word to ignore. Repeatable.")
-@click.option("--banned-label", "banned_labels", multiple=True, help="A label not to use. Repeatable.")
-@click.option("--webhook-url", metavar="URL", help="With --server: called when the job ends.")
-@click.option(
-    "--ttl", type=int, metavar="SECONDS", help="With --server: erase the job this long after its end."
-)
-def run(
-    file: BinaryIO | None,
-    form: str,
-    top: int,
-    strict: bool,
-    server: str | None,
-    token: str | None,
-    backend: str | None,
-    size: int | None,
-    fields: dict[str, str],
-    options: dict[str, str],
-    **job_fields: Any,
-) -> None:
-    """Cluster the pages listed in FILE (- for standard input).
 
-    FILE may be text, CSV, TSV, XLSX, JSON, JSON Lines, browser bookmarks or a search engine's reply.
+
+def _together(*options: Callable[[Any], Any]) -> Callable[[Command], Command]:
+    def decorate(command: Command) -> Command:
+        for option in reversed(options):
+            command = option(command)
+        return command
+
+    return decorate
+
+
+_output_options = _together(
+    click.option(
+        "--output",
+        "-o",
+        "paths",
+        multiple=True,
+        type=click.Path(dir_okay=False, writable=True, readable=False, path_type=Path),
+        help="Write a report, workbook or list, as FILE ends in .html, .xlsx, .csv or .json. Repeatable.",
+    ),
+    click.option("--format", "form", type=click.Choice(FORMS), help="For standard output, or else for -o."),
+    click.option(
+        "--top", type=click.IntRange(0), default=3, show_default=True, help="Documents listed a cluster."
+    ),
+    click.option("--server", metavar="URL", help="Use this server, and keep the job there."),
+    click.option("--token", envvar="WEBCLUSTER_TOKEN", show_envvar=True, help="The server's API key."),
+)
+_job_options = _together(
+    click.option("--strict", is_flag=True, help="Exit with 4 if any document was skipped."),
+    field_options(Site, "limit"),
+    click.option(
+        "--field",
+        "fields",
+        multiple=True,
+        callback=pairs,
+        metavar="OURS=THEIRS",
+        help="The file's column or key for the id, url, title, snippet, text or vector. Repeatable.",
+    ),
+    click.option("--backend", metavar="NAME", help="Search this backend for --query, in place of a SOURCE."),
+    field_options(Search, "size"),
+    field_options(JobOptions),
+)
+
+
+@click.command(epilog=_EXIT_CODES)
+@click.argument("source", required=False)
+@click.option(
+    "--keep",
+    metavar="FOLDER",
+    type=click.Path(file_okay=False, path_type=Path),
+    help="Keep the result in this folder, for `update`, `export` and `serve`.",
+)
+@_output_options
+@_job_options
+def run(keep: Path | None, server: str | None, token: str | None, strict: bool, **values: Any) -> None:
+    """Sort a site, a folder or a file of links into topics.
+
+    SOURCE is a site's address; a folder of HTML, PDF and text files; or a file (- for standard input)
+    such as a list of URLs, a table, bookmarks, a feed or a search engine's reply.
     """
-    from webcluster.client import ApiError, Unreachable
-    from webcluster_cli.run_output import print_job, report_problems
+    if values["source"] is None and not values["backend"]:
+        raise click.UsageError("give a SOURCE (a site's address, a folder, a file or -) or --backend")
+    if keep and server:
+        raise click.UsageError("give either --keep or --server, which keeps the job itself")
+    with _interruptible():
+        output, source, given = _prepared(server, values)
+        if not (server or keep):
+            from webcluster_cli.direct import cluster_directly
 
-    if job_fields["webhook_url"] and not server:
-        raise click.UsageError("--webhook-url needs --server, as a temporary service ends with the job")
-    request = {name: value for name, value in job_fields.items() if value is not False and value != ()}
-    request["options"] = {name: _json_or_text(value) for name, value in options.items()} or None
-    try:
-        request |= _source(file, backend, size, fields)
-        with _client(server, token) as client:
-            job = _finished_job(client, request)
-            documents = list(client.documents(job))
-            report_problems(job, documents)
-            if job.status == "succeeded" or form == "json":
-                print_job(client, job, documents, form, top)
-    except KeyboardInterrupt:
-        raise Failure(Exit.INTERRUPTED, "interrupted") from None
-    except Unreachable as error:
-        raise Failure(Exit.NO_SERVICE, str(error)) from None
-    except ApiError as error:
-        advice = " Give the key with --token or WEBCLUSTER_TOKEN." if error.status == 401 else ""
-        code = Exit.BAD_INPUT if error.status in (400, 413, 422) else Exit.NO_SERVICE
-        raise Failure(code, error.detail.rstrip(".") + "." + advice) from None
+            if contents := cluster_directly(source.fields, given):
+                return _finish(contents, None, output, source, strict)
+        from webcluster_cli import served
+
+        with served.connected(server, token, keep) as client:
+            if keep and served.latest_result(client):
+                raise Failure(
+                    Exit.BAD_INPUT, f"{keep} holds a result; use `webcluster update`, or another folder"
+                )
+            job = served.follow(client, client.submit(**source.fields, **given))
+            if server:
+                tell(f"job {job.id}")
+            return _finish(
+                served.contents_of(client, job), partial(client.export, job), output, source, strict
+            )
+
+
+@click.command(epilog=_EXIT_CODES)
+@click.argument("kept")
+@click.argument("source", required=False)
+@_output_options
+@_job_options
+def update(kept: str, server: str | None, token: str | None, strict: bool, **values: Any) -> None:
+    """Bring a kept result up to date, and show what changed.
+
+    KEPT is the folder given to `run --keep` or, with --server, a job's id. SOURCE is today's whole list;
+    without one, the same site, search or URLs are read again. Clusters keep their labels, and your edits.
+    """
+    from webcluster_cli import served
+
+    with _interruptible():
+        output, source, given = _prepared(server, values)
+        with served.kept_job(kept, server, token) as (client, earlier):
+            if not source.fields and earlier.source == "list":
+                if not any(document.url for document in client.documents(earlier)):
+                    raise click.UsageError("there are no URLs to read again; give today's file or folder too")
+                tell("note: the same URLs are read again; to add or drop some, give today's file too")
+            job = served.follow(client, client.update(earlier, **source.fields, **given))
+            if server:
+                tell(f"job {job.id}")
+            _finish(served.contents_of(client, job), partial(client.export, job), output, source, strict)
+
+
+@click.command(epilog=_EXIT_CODES)
+@click.argument("kept")
+@_output_options
+def export(kept: str, server: str | None, token: str | None, **values: Any) -> None:
+    """Show a kept result, or write it as a report, workbook or list.
+
+    KEPT is the folder given to `run --keep` or, with --server, a job's id.
+    """
+    from webcluster_cli import served
+
+    output = Output.chosen(**values)
+    with _interruptible(), served.kept_job(kept, server, token) as (client, job):
+        if job.status in UNFINISHED:
+            raise Failure(Exit.JOB_FAILED, f"the job is still {job.status}")
+        _finish(
+            served.contents_of(client, job), partial(client.export, job), output, Source({}), strict=False
+        )
+
+
+def _prepared(server: str | None, values: dict[str, Any]) -> tuple[Output, Source, dict[str, Any]]:
+    if values["webhook_url"] and not server:
+        raise click.UsageError("--webhook-url needs --server, as the command's own service ends with the job")
+    output = Output.chosen(values["form"], values["paths"], values["top"])
+    if values["source"] and os.path.realpath(values["source"]) in map(os.path.realpath, output.files):
+        raise click.UsageError("-o names the SOURCE itself, which would be overwritten")
+    source = read_source(*(values[name] for name in ("source", "backend", "size", "limit", "fields")))
+    return output, source, given_fields(values)
+
+
+def _finish(
+    contents: Contents, exporter: Exporter | None, output: Output, source: Source, strict: bool
+) -> None:
+    job = contents.job
+    report_problems(contents, source.unread)
+    output.write(contents, exporter)
     if job.status != "succeeded":
         raise Failure(Exit.JOB_FAILED, job.error or "the job was cancelled")
-    if strict and job.skipped:
+    if strict and (job.skipped or source.unread):
         sys.exit(Exit.SKIPPED)
 
 
-def _json_or_text(value: str) -> Any:
+@contextmanager
+def _interruptible() -> Iterator[None]:
     try:
-        return json.loads(value)
-    except ValueError:
-        return value
-
-
-def _source(file: BinaryIO | None, backend: str | None, size: int | None, fields: dict[str, str]) -> Any:
-    from webcluster.inputs.entries import InputError
-    from webcluster.inputs.json_text import load_json
-
-    if (file is None) == (backend is None):
-        raise click.UsageError("give either a FILE (- for standard input) or --backend")
-    if file is None:
-        if fields:
-            raise click.UsageError("--field applies to a FILE; a backend's fields are set on the server")
-        return {"search": {"backend": backend, "size": size}}
-    if size is not None:
-        raise click.UsageError("--size applies to --backend")
-    if not (content := file.read()).strip():
-        raise Failure(Exit.BAD_INPUT, "the file is empty")
-    if not fields:
-        return {"file": content}
-    try:
-        return {"results": load_json(content), "fields": fields}
-    except InputError as error:
-        raise Failure(Exit.BAD_INPUT, f"--field applies to a search engine's reply, but: {error}") from None
-
-
-def _client(server: str | None, token: str | None) -> AbstractContextManager[Client]:
-    if not server:
-        from webcluster_cli.local import local_client
-
-        return local_client()
-    from webcluster.client import Client
-
-    try:
-        return Client(server, token)
-    except ValueError as error:
-        raise click.UsageError(str(error)) from None
-
-
-def _finished_job(client: Client, request: dict[str, Any]) -> Job:
-    from webcluster.client import ClientError
-    from webcluster_cli.run_output import follow
-
-    job = client.submit(**request)
-    try:
-        return follow(client, job)
+        yield
     except KeyboardInterrupt:
-        outcome = f"job {job.id} could not be cancelled and may run on"
-        with suppress(ClientError):
-            outcome = (
-                f"the job {'was cancelled' if client.cancel(job).status == 'cancelled' else 'had ended'}"
-            )
-        raise Failure(Exit.INTERRUPTED, f"interrupted; {outcome}") from None
+        raise Failure(Exit.INTERRUPTED, "interrupted") from None

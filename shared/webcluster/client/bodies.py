@@ -12,7 +12,10 @@ Request = dict[str, Any]  # arguments for requests.request
 
 def json_request(fields: Mapping[str, Any]) -> Request:
     body = {name: plain(value) for name, value in fields.items() if value is not None}
-    return {"data": json.dumps(body).encode(), "headers": {"Content-Type": "application/json"}}
+    return {
+        "data": json.dumps(body, ensure_ascii=False).encode(errors="backslashreplace"),
+        "headers": {"Content-Type": "application/json"},
+    }
 
 
 def job_request(fields: Mapping[str, Any]) -> Request:

@@ -2,9 +2,13 @@
 
 import json
 import threading
+from contextlib import closing
 
 import pytest
 
+import webcluster
+from tests.support.service import start_service
+from tests.support.trees import every_cluster, planted_documents
 from tests.support.web import Web, hang, reply
 from webcluster.engine.types import Cluster, Document, EngineError
 from webcluster.naming import Endpoint, name_clusters
@@ -161,3 +165,26 @@ def test_calls_are_few_and_side_by_side(web):
     assert len(web.requests) == 40
     assert labels(clusters)[199:201] == ["Name 199", "Phrase 200"]
     assert "100 of 300" in note
+
+
+def test_a_served_job_keeps_the_models_names_and_summaries(web, tmp_path):
+    web.add(ROUTE, model({str(n): f"Name {n}" for n in range(100)}))
+    with closing(start_service(tmp_path, naming_url=web.url("/v1"), naming_model="tiny")) as service:
+        job = service.run(documents=planted_documents(), features="lexical", naming="model")
+    clusters = list(every_cluster(job["clusters"]))
+    assert len(clusters) > len(job["clusters"])
+    for cluster in clusters:
+        assert (cluster["label"], cluster["summary"]) == (
+            f"Name {cluster['id']}",
+            f"Pages on Name {cluster['id']}.",
+        )
+
+
+def test_the_library_reads_the_endpoint_from_the_environment(web, monkeypatch):
+    web.add(ROUTE, model())
+    monkeypatch.setenv("WEBCLUSTER_NAMING_URL", web.url("/v1"))
+    result = webcluster.cluster(DOCUMENTS, features="lexical", naming="model", k=2)
+    assert [(each.label, each.summary) for each in result.clusters][1] == (
+        "Telescopes",
+        "Pages on Telescopes.",
+    )

@@ -18,9 +18,9 @@ GRAMMATICAL = 0.5  # the fitness from which a phrase is a keyword, or part of a 
 _FEWEST_KEYWORDS, _MOST_KEYWORDS = 3, 6
 _LONGEST_KEYWORD = 3  # words
 _ROOT_LENGTH = 6  # what related words share though their stems differ: Australia, Australian
-_MOST_READ = 60  # phrases of each cluster
-_SHORTLIST, _HEADINGS = 10, 5
-_CONTENDER = 0.08  # of the best phrase's score
+_MOST_READ = 40  # phrases of each cluster
+_SHORTLIST, _HEADINGS = 7, 4
+_CONTENDER = 0.17  # of the best phrase's score
 _VAGUE = 0.35
 
 Terms = frozenset[int]  # a phrase's, without the query and connectors: labels that share these are alike
@@ -103,10 +103,11 @@ class Sample:
 
     def coverage(self, terms: Terms) -> Scores:
         """(rows,) the share of the terms that each document has."""
-        held = np.zeros((len(terms), len(self.rows)))
-        for row, term in zip(held, terms, strict=True):
-            row[self._documents[self._terms == term]] = 1
-        shares: Scores = held.sum(axis=0) / max(len(terms), 1)
+        shares = np.zeros(len(self.rows))
+        for term in terms:
+            shares[self._documents[self._terms == term]] += 1 / len(
+                terms
+            )  # once, however often it is indexed
         return shares
 
     def keywords(self, label: Terms) -> list[str]:

@@ -27,9 +27,9 @@ def as_noun_phrase(text: str, words: list[str], before: str, language: str) -> t
 
     `words` are the text's, and `before` is a word that stood in front of it.
     """
-    patterns = word_lists(language)
-    tested = (("not_a_noun", text.rpartition(" ")[2]), ("clause", text))
-    is_unlikely = any(key in patterns and re.search(patterns[key], part) for key, part in tested)
+    is_unlikely = _pattern(language, "not_a_noun").search(text.rpartition(" ")[2]) or (
+        len(words) > 1 and _pattern(language, "clause").search(text)
+    )
     fitness = 1.0
     if language == "en":
         fitness = _english(text)
@@ -51,6 +51,19 @@ def is_vague(text: str, language: str) -> bool:
     word, vague = text.lower(), listed_words(language, "vague")
     singulars = (word.removesuffix("s"), word.removesuffix("es"), word.removesuffix("ies") + "y")
     return word in vague or not vague.isdisjoint(singulars) or word in calendar_words(language)
+
+
+@cache
+def _pattern(language: str, key: str) -> re.Pattern[str]:
+    return re.compile(word_lists(language).get(key, "(?!)"))
+
+
+@cache
+def _english_verbs() -> set[str]:
+    """The listed verbs with their regular endings."""
+    verbs = listed_words("en", "verbs")
+    endings = {verb + ending for verb in verbs for ending in ("", "s", "es")}
+    return endings | {verb.removesuffix("e") + ending for verb in verbs for ending in ("ed", "ing")}
 
 
 def _english(text: str) -> float:

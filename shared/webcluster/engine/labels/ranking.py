@@ -13,7 +13,8 @@ from webcluster.engine.labels.subjects import nearest_subjects, subject_candidat
 from webcluster.engine.types import Floats, Topic
 
 _BROAD = 0.7  # a cluster of which its best phrase covers less may take a heading or a general subject
-_HEADING_SUPPORT = 0.06
+_HEADING_SUPPORT, _NEEDS_NO_HEADING = 0.06, 0.3
+_CLEAR_LEAD = 0.4
 _FIT_POWER = 3
 _CONTRAST = 0.75  # how much of what a cluster shares with its parent is left out of its meaning
 _QUERY = 0.7  # likewise for a phrase and the query, which every result is about
@@ -67,7 +68,7 @@ def rank_candidates(
                 options[number] += _headings(sample, options[number])
                 options[number] += [Option(*found) for found in subject_candidates(sample, nearest)]
 
-    contested = {number: options[number] for number in encoded if len(options[number]) > 1}
+    contested = {number: options[number] for number in encoded if _is_contested(options[number])}
     if texts := list(dict.fromkeys(each.candidate.text for each in chain.from_iterable(contested.values()))):
         names = encoder.encode(texts) - origin
         if embedding.query is not None:
@@ -94,8 +95,15 @@ def _is_broad(options: list[Option]) -> bool:
     return not options or options[0].coverage.mean() < _BROAD or options[0].candidate.is_vague
 
 
+def _is_contested(options: list[Option]) -> bool:
+    """Encoding is most of what labelling costs, so a clear winner by counts is not checked."""
+    return len(options) > 1 and (_is_broad(options) or options[1].score > _CLEAR_LEAD * options[0].score)
+
+
 def _headings(sample: Sample, known: list[Option]) -> list[Option]:
     """Counts say little of a title, which one document has: it stands or falls by its meaning."""
+    if known and known[0].score > _NEEDS_NO_HEADING:
+        return []
     texts = {option.candidate.text for option in known}
     return [
         Option(replace(each, support=max(each.support, _HEADING_SUPPORT)), sample.coverage(each.terms))

@@ -2,7 +2,6 @@
 
 import json
 import threading
-from contextlib import closing
 
 import pytest
 
@@ -169,9 +168,9 @@ def test_calls_are_few_and_side_by_side(web):
 
 def test_a_served_job_keeps_the_models_names_and_summaries(web, tmp_path):
     web.add(ROUTE, model({str(n): f"Name {n}" for n in range(100)}))
-    with closing(start_service(tmp_path, naming_url=web.url("/v1"), naming_model="tiny")) as service:
+    with start_service(tmp_path, naming_url=web.url("/v1"), naming_model="tiny") as service:
         job = service.run(documents=planted_documents(), features="lexical", naming="model")
-    clusters = list(every_cluster(job["clusters"]))
+    clusters = every_cluster(job).values()
     assert len(clusters) > len(job["clusters"])
     for cluster in clusters:
         assert (cluster["label"], cluster["summary"]) == (

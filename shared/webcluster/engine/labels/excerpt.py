@@ -107,9 +107,9 @@ class Reader:
         )
         roles = np.append(corpus.roles[terms[:-1]], np.uint8(Role.NONE))
         is_english = self._is_english[forms[:-1]] & (spoken != "en")[documents]
-        roles[(is_glued | _shifted(is_glued, -1)) & (roles > Role.DETAIL)] = Role.DETAIL  # "drive-in"
+        roles[(is_glued | shifted(is_glued, -1)) & (roles > Role.DETAIL)] = Role.DETAIL  # "drive-in"
         is_number = roles == Role.DETAIL
-        roles[self._is_calendar[forms] & (_shifted(is_number, 1) | _shifted(is_number, -1))] = Role.NONE
+        roles[self._is_calendar[forms] & (shifted(is_number, 1) | shifted(is_number, -1))] = Role.NONE
         roles[find_phrases(terms, gaps, self._banned)] = Role.NONE
         is_foreign = (spoken != np.array(languages)[groups])[documents] | _near(is_english, documents)
         head_first = np.array([word_lists(language).get("head_first", False) for language in languages])
@@ -149,7 +149,7 @@ class Reader:
         return np.array([firsts.setdefault(host, document) for document, host in enumerate(hosts)], np.intp)
 
 
-def _shifted(flags: Flags, by: int) -> Flags:
+def shifted(flags: Flags, by: int) -> Flags:
     """As np.roll, which is slow on short arrays."""
     return np.concatenate([flags[-by:], flags[:-by]])
 

@@ -16,7 +16,6 @@ _UNFIT = 0.05
 # Languages whose nouns change with their case or take the article as a suffix, by the lemmatiser's codes.
 _CODES = "bg cs da el et fi hu hy is ka lt lv mk pl ro sk sl sq sv tr uk"
 _DECLINING = {code: code for code in _CODES.split()} | {"no": "nb", "hr": "hbs", "sr": "hbs", "bs": "hbs"}
-_ENGLISH_ENDING = re.compile(r"(?:e?s|e?d|ing)$")
 _IDEOGRAPH = re.compile(f"[{UNSPACED}]")
 _CYRILLIC = re.compile("(?:[a-z0-9]+-)?[а-яё]+(?:-[а-яё]+)*", re.IGNORECASE)
 _GERMAN_S = re.compile("(?:er|[tlm])s$")
@@ -67,20 +66,12 @@ def _english_verbs() -> set[str]:
 
 
 def _english(text: str) -> float:
-    words, verbs = text.lower().split(), listed_words("en", "verbs")
-    last = text.rpartition(" ")[2]
-    fitness = UNLIKELY if words[-1] in listed_words("en", "modifiers") else 1.0
-    for place, word in enumerate(words):
-        root = _ENGLISH_ENDING.sub("", word)
-        is_gerund = place == 0 and len(words) > 1 and word.endswith("ing")  # "Installing packages"
-        if not is_gerund and not verbs.isdisjoint((word, root, root + "e" * (root != word))):
-            fitness *= UNLIKELY
-    if (
-        len(words) > 2
-        and words[0] in listed_words("en", "modifiers")
-        and words[1] in ("for", "to", "in", "of")
-    ):
-        fitness *= UNLIKELY
+    words, last = text.lower().split(), text.rpartition(" ")[2]
+    modifiers = listed_words("en", "modifiers")
+    opens_with_gerund = len(words) > 1 and words[0].endswith("ing")  # "Installing packages"
+    is_predicate = len(words) > 2 and words[0] in modifiers and words[1] in ("for", "to", "in", "of")
+    has_verb = not _english_verbs().isdisjoint(words[opens_with_gerund:])
+    fitness = UNLIKELY if has_verb or is_predicate or words[-1] in modifiers else 1.0
     if last.endswith("ing") and last.islower():
         fitness *= 0.8
     if last.islower():  # many words in small letters are likelier a piece of a sentence than a term

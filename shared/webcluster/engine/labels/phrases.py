@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from webcluster.engine.labels.excerpt import Excerpt
+from webcluster.engine.labels.excerpt import Excerpt, shifted
 from webcluster.engine.text.corpus import Role
 from webcluster.engine.text.words import Gap
 from webcluster.engine.types import Integers
@@ -144,13 +144,13 @@ def _nounness(excerpt: Excerpt, starts: Integers, lengths: Integers) -> Scores:
     """From 0 to 1 for each occurrence. Nouns end a run of words; adjectives and first names don't."""
     runs_on = excerpt.gaps != Gap.BREAK
     is_word = excerpt.roles <= Role.GENERIC
-    as_first = np.where(runs_on & np.roll(is_word & ~excerpt.in_query, 1), 0.85, 1)
-    as_first[runs_on & np.roll(excerpt.leads_verb, 1)] = 0.4
+    as_first = np.where(runs_on & shifted(is_word & ~excerpt.in_query, 1), 0.85, 1)
+    as_first[runs_on & shifted(excerpt.leads_verb, 1)] = 0.4
     as_next = np.where(runs_on & is_word, 0.55, 1)
     as_next[runs_on & (excerpt.roles == Role.CONNECTOR)] = 0.9
     as_next[runs_on & excerpt.follows_verb] = 0.3
     # Where adjectives follow their noun, it is the start that tells.
-    opens = ~runs_on | np.roll(excerpt.leads_noun | (excerpt.roles == Role.CONNECTOR), 1)
+    opens = ~runs_on | shifted(excerpt.leads_noun | (excerpt.roles == Role.CONNECTOR), 1)
     head_first = np.where(opens, 1, 0.5)[starts] * as_next[starts + lengths] ** 0.5
     nounness: Scores = np.where(
         excerpt.head_first[starts], head_first, as_first[starts] * as_next[starts + lengths]

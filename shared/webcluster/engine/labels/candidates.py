@@ -1,7 +1,8 @@
 """Each cluster's shortlist of phrases, by counts and grammar, and its keywords."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from itertools import islice
 
 import numpy as np
 
@@ -19,7 +20,9 @@ _FEWEST_KEYWORDS, _MOST_KEYWORDS = 3, 6
 _LONGEST_KEYWORD = 3  # words
 _ROOT_LENGTH = 6  # what related words share though their stems differ: Australia, Australian
 _MOST_READ = 40  # phrases of each cluster
-_SHORTLIST, _HEADINGS = 7, 4
+_SHORTLIST = 7
+_DOCUMENTS_A_HEADING = 6
+_HEADING, _HEADINGS_WORD = 0.05, 0.3  # a title's least support, and what it gets of its best word's
 _CONTENDER = 0.17  # of the best phrase's score
 _VAGUE = 0.35
 
@@ -95,20 +98,29 @@ class Sample:
         return [candidate for candidate in found[:_SHORTLIST] if candidate.score >= _CONTENDER * best]
 
     def headings(self) -> list[Candidate]:
-        """Short titles of the most typical documents: a chapter's page may name all of its sections."""
+        """Short titles with telling words: a chapter's title may name all of its sections.
+
+        Counts say little of a title, which one document has, so it must prove itself by its meaning.
+        """
         phrases = self.family.phrases
         numbers = dict.fromkeys(phrases.headings[phrases.groups[phrases.headings] == self.group].tolist())
-        read = map(self._candidate, list(numbers)[:_HEADINGS])
-        return [candidate for candidate in read if candidate.fitness > GRAMMATICAL]
+        found = (
+            replace(
+                each, support=max(each.support, _HEADING, _HEADINGS_WORD * phrases.best_word.item(number))
+            )
+            for number in list(numbers)[:_MOST_READ]
+            if (each := self._candidate(number)).fitness > GRAMMATICAL and not each.is_vague
+        )
+        return list(islice(found, 2 + len(self.rows) // _DOCUMENTS_A_HEADING))
 
     def coverage(self, terms: Terms) -> Scores:
-        """(rows,) the share of the terms that each document has."""
+        """(rows,) 1 for a document that has all the terms, and less than its share for one that has some."""
         shares = np.zeros(len(self.rows))
         for term in terms:
             shares[self._documents[self._terms == term]] += 1 / len(
                 terms
             )  # once, however often it is indexed
-        return shares
+        return shares**2
 
     def keywords(self, label: Terms) -> list[str]:
         """Words and short names that repeat neither the label nor one another."""

@@ -17,7 +17,7 @@ from webcluster.parameters import Parameters
 
 Flags = NDArray[np.bool_]
 
-_LEAD_WORDS = 80
+_OPENING_WORDS, _LEAD_WORDS = 35, 80
 _LONGEST_TITLE = 40
 _KATAKANA = re.compile("[\u30a1-\u30ff]+")
 _QUOTE_REACH = 3  # words on each side of "the" or "with" that are taken for English too
@@ -37,6 +37,7 @@ class Excerpt:
     documents: Integers  # (words,)
     forms: NDArray[np.int32]
     in_title: Flags
+    is_late: Flags  # after the title and the text's opening
     is_foreign: Flags  # not in its group's language
     head_first: Flags  # in a language that puts adjectives after their noun
 
@@ -70,6 +71,8 @@ class Reader:
         self._leads_noun = forms_among(listed_words(self._usual, "before_nouns"))
         self._leads_verb = forms_among(listed_words(self._usual, "before_verbs"))
         self._follows_verb = forms_among(listed_words(self._usual, "after_verbs"))
+        self._is_filler = forms_among(listed_words(self._usual, "fillers"))
+        self._is_acronym = np.array([form.isupper() and len(form) > 2 for form in corpus.forms] + [False])
         self._is_calendar = forms_among(calendar_words(self._usual))
         self._is_english = forms_among(english_markers(self._usual))
         # The segmenter cuts a loan word that it doesn't know into pieces.
@@ -101,6 +104,10 @@ class Reader:
 
         whole_query = find_phrases(terms, gaps, self._query)
         is_glued = (gaps == Gap.HYPHEN) | (gaps == Gap.SLASH) | (gaps == Gap.UNDERSCORE)
+        # "SPI" names all of SPI_connect and SPI_finish.
+        is_glued &= ~(
+            shifted(self._is_acronym[forms], 1) & ~self._is_acronym[forms] & (gaps == Gap.UNDERSCORE)
+        )
         is_glued[1:] |= whole_query[1:] & whole_query[:-1] & (gaps[1:] != Gap.BREAK)
         is_glued[1:] |= (
             self._is_katakana[forms[1:]] & self._is_katakana[forms[:-1]] & (gaps[1:] == Gap.NOTHING)
@@ -108,6 +115,7 @@ class Reader:
         roles = np.append(corpus.roles[terms[:-1]], np.uint8(Role.NONE))
         is_english = self._is_english[forms[:-1]] & (spoken != "en")[documents]
         roles[(is_glued | shifted(is_glued, -1)) & (roles > Role.DETAIL)] = Role.DETAIL  # "drive-in"
+        roles[self._is_filler[forms] & ~whole_query] = Role.NONE
         is_number = roles == Role.DETAIL
         roles[self._is_calendar[forms] & (shifted(is_number, 1) | shifted(is_number, -1))] = Role.NONE
         roles[find_phrases(terms, gaps, self._banned)] = Role.NONE
@@ -123,6 +131,7 @@ class Reader:
             documents=documents,
             forms=forms[:-1],
             in_title=places < titles[documents],
+            is_late=places >= titles[documents] + _OPENING_WORDS,
             is_foreign=is_foreign,
             head_first=head_first[groups][documents],
             terms=terms,

@@ -46,7 +46,9 @@ def as_noun_phrase(text: str, words: list[str], before: str, language: str) -> t
 
 
 def is_vague(text: str, language: str) -> bool:
-    """Whether the text is one word that is too general for a label."""
+    """Whether the text is one word that is too general for a label, or a program's identifier."""
+    if "_" in text:
+        return True
     word, vague = text.lower(), listed_words(language, "vague")
     singulars = (word.removesuffix("s"), word.removesuffix("es"), word.removesuffix("ies") + "y")
     return word in vague or not vague.isdisjoint(singulars) or word in calendar_words(language)

@@ -14,9 +14,10 @@ Scores = NDArray[np.float64]
 
 _LONGEST = 6  # words
 _IN_TITLE = 1.6  # what a document counts when its title has the phrase; its text counts 1
+_LATE = 0.6  # and when only its text does, after the opening words
 _SAME_HOST = 0.4  # a host's further pages count less: they may repeat its slogan
 CHANCE = 0.7  # taken from every count of documents: one sighting says little
-_BY_SUBJECT_WORDS = np.array([0.15, 1.0, 1.4, 1.4, 1.1, 0.8, 0.5])
+_BY_SUBJECT_WORDS = np.array([0.25, 1.0, 1.4, 1.4, 1.1, 0.8, 0.5])
 _WITH_QUERY = 1.3  # "Atari Jaguar" says more than "Atari"
 _WIDESPREAD = 0.3  # of a group's documents
 _FOREIGN = 0.05  # for a phrase that is never met in its group's language
@@ -32,7 +33,8 @@ class Phrases:
     scores: Scores  # 0 for what can be no label
     documents: Integers  # how many have it
     has_query: NDArray[np.bool_]
-    headings: Integers  # the candidates that are a whole title or part of one, in the documents' order
+    best_word: Scores  # the merit of its most telling word
+    headings: Integers  # the candidates that are a whole title or part of one, by their best word
     bounds: Integers  # (candidates + 1,) into `starts`
     starts: Integers  # (occurrences,) words of the excerpt
 
@@ -52,7 +54,8 @@ def score_phrases(excerpt: Excerpt) -> Phrases:
     opens_host = np.zeros(len(starts), np.bool_)
     hosts = candidates * len(excerpt.rows) + excerpt.repeats_host[bearers]
     opens_host[np.unique(hosts, return_index=True)[1]] = True
-    votes = np.where(excerpt.in_title[starts], _IN_TITLE, 1) * np.where(opens_host, 1, _SAME_HOST)
+    votes = np.where(excerpt.in_title[starts], _IN_TITLE, np.where(excerpt.is_late[starts], _LATE, 1))
+    votes *= np.where(opens_host, 1, _SAME_HOST)
     documents = np.bincount(candidates[opens_document], minlength=len(firsts))
     coverage = (np.bincount(candidates, votes * opens_document) - CHANCE) / excerpt.sizes[groups]
     merit = coverage * _distinctness(excerpt, phrase, groups, documents)
@@ -67,10 +70,11 @@ def score_phrases(excerpt: Excerpt) -> Phrases:
     standing *= np.clip(2 * native, _FOREIGN, 1)
     # A phrase also speaks for the documents that have only its best word.
     best_word = _best_word(excerpt, starts[firsts], lengths[firsts], np.append(merit, 0)[found[1]])
+    best_word[_total(excerpt.gaps == Gap.UNDERSCORE, starts[firsts], lengths[firsts]) > 0] = 0
     merit = merit**0.7 * np.maximum(best_word, merit) ** 0.3
     # What one document says describes no crowd, and the longer it is the less.
     alone = np.flatnonzero((documents == 1) & (excerpt.sizes[groups] > 1))
-    merit[alone] *= 0.8 / excerpt.sizes[groups[alone]] * 0.85 ** lengths[firsts[alone]]
+    merit[alone] *= 0.8 / excerpt.sizes[groups[alone]] * 0.7 ** (lengths[firsts[alone]] - 1)
     has_query = _total(excerpt.in_query, starts[firsts], lengths[firsts]) > 0
     shape = _shape(excerpt, starts[firsts], lengths[firsts], has_query)
     # A full name earns its bonus by being widespread; else a plain word describes the group better.
@@ -81,8 +85,9 @@ def score_phrases(excerpt: Excerpt) -> Phrases:
         stands_free & excerpt.in_title[starts] & ~excerpt.is_foreign[starts] & (scores[candidates] > 0)
     )
     headings = candidates[is_heading][np.argsort(starts[is_heading])]
+    headings = headings[np.argsort(-best_word[headings], kind="stable")]
     bounds = np.append(firsts, len(starts))
-    return Phrases(groups, lengths[firsts], scores, documents, has_query, headings, bounds, starts)
+    return Phrases(groups, lengths[firsts], scores, documents, has_query, best_word, headings, bounds, starts)
 
 
 def _changes(values: Integers) -> NDArray[np.bool_]:
@@ -178,7 +183,7 @@ def _shape(excerpt: Excerpt, starts: Integers, lengths: Integers, has_query: NDA
     shape: Scores = _BY_SUBJECT_WORDS[subjects] * (_PER_FILLER ** np.arange(_LONGEST + 1))[fillers]
     shape[has_query] *= _WITH_QUERY
     shape[opens_with_detail & ~is_code] *= 0.5
-    shape[(subjects == 0) & (generic > 1)] *= 4  # "World Order"
+    shape[(subjects == 0) & (generic > 1)] *= 2.5  # "World Order"
     shape[subjects + generic == 0] = 0
     return shape
 

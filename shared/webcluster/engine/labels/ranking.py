@@ -1,7 +1,7 @@
 """Ranks each cluster's candidates, by meaning too where there is an encoder."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import chain, groupby
 
 import numpy as np
@@ -13,7 +13,7 @@ from webcluster.engine.labels.subjects import nearest_subjects, subject_candidat
 from webcluster.engine.types import Floats, Topic
 
 _BROAD = 0.7  # a cluster of which its best phrase covers less may take a heading or a general subject
-_HEADING_SUPPORT, _NEEDS_NO_HEADING = 0.06, 0.3
+_NEEDS_NO_HEADING = 0.3  # a phrase's score
 _CLEAR_LEAD = 0.4
 _FIT_POWER = 3
 _CONTRAST = 0.75  # how much of what a cluster shares with its parent is left out of its meaning
@@ -47,15 +47,19 @@ def rank_candidates(
     if embedding is None or (encoder := embedding.encoder) is None:
         return options
     vectors = embedding.vectors
-    encoded = [number for number, sample in samples.items() if vectors[sample.rows].any(axis=1).mean() > 0.5]
-    if not encoded:
+    contested = [
+        number
+        for number, sample in samples.items()
+        if _is_contested(options[number]) and vectors[sample.rows].any(axis=1).mean() > 0.5
+    ]
+    if not contested:
         return options
 
     # Some encoders put all texts close together. Seen from the mean of all subjects, they all spread alike.
     origin = subject_vectors(encoder).mean(axis=0)
     subjects = _unit(subject_vectors(encoder) - origin)
     members: dict[int, Floats] = {}
-    for parent, group in groupby(encoded, lambda number: topics[number].parent):
+    for parent, group in groupby(contested, lambda number: topics[number].parent):
         siblings = list(group)
         excerpt = samples[siblings[0]].family.excerpt
         centroid = _centroid(vectors if parent is None else vectors[topics[parent].rows])
@@ -65,19 +69,19 @@ def rank_candidates(
             sample = samples[number]
             members[number] = documents[excerpt.groups == sample.group]
             if _is_broad(options[number]):
-                options[number] += _headings(sample, options[number])
+                options[number] = _with_headings(options[number], sample)
                 options[number] += [Option(*found) for found in subject_candidates(sample, nearest)]
 
-    contested = {number: options[number] for number in encoded if _is_contested(options[number])}
-    if texts := list(dict.fromkeys(each.candidate.text for each in chain.from_iterable(contested.values()))):
+    rivals = {number: options[number] for number in contested if len(options[number]) > 1}
+    if texts := list(dict.fromkeys(each.candidate.text for each in chain.from_iterable(rivals.values()))):
         names = encoder.encode(texts) - origin
         if embedding.query is not None:
             query = _unit(embedding.query - origin)
             names -= _QUERY * np.outer(names @ query, query)
         vector_of = dict(zip(texts, _unit(names), strict=True))
-        for number, rivals in contested.items():
-            similarities = np.array([vector_of[each.candidate.text] for each in rivals]) @ members[number].T
-            options[number] = _by_meaning(rivals, similarities)
+        for number, found in rivals.items():
+            similarities = np.array([vector_of[each.candidate.text] for each in found]) @ members[number].T
+            options[number] = _by_meaning(found, similarities)
     return options
 
 
@@ -97,19 +101,14 @@ def _is_broad(options: list[Option]) -> bool:
 
 def _is_contested(options: list[Option]) -> bool:
     """Encoding is most of what labelling costs, so a clear winner by counts is not checked."""
-    return len(options) > 1 and (_is_broad(options) or options[1].score > _CLEAR_LEAD * options[0].score)
+    return _is_broad(options) or any(each.score > _CLEAR_LEAD * options[0].score for each in options[1:])
 
 
-def _headings(sample: Sample, known: list[Option]) -> list[Option]:
-    """Counts say little of a title, which one document has: it stands or falls by its meaning."""
-    if known and known[0].score > _NEEDS_NO_HEADING:
-        return []
-    texts = {option.candidate.text for option in known}
-    return [
-        Option(replace(each, support=max(each.support, _HEADING_SUPPORT)), sample.coverage(each.terms))
-        for each in sample.headings()
-        if each.text not in texts
-    ]
+def _with_headings(options: list[Option], sample: Sample) -> list[Option]:
+    if options and options[0].score > _NEEDS_NO_HEADING:
+        return options
+    headings = [Option(each, sample.coverage(each.terms)) for each in sample.headings()]
+    return list({option.candidate.text: option for option in options + headings}.values())
 
 
 def _by_meaning(options: list[Option], similarities: Floats) -> list[Option]:

@@ -12,12 +12,13 @@ from webcluster.engine.text.stop_words import is_written_in_latin, word_lists
 from webcluster.engine.text.words import Gap
 
 _LONGEST_ACRONYM = 5
+_LEAD = 1000  # characters
 _WITNESSES = 10  # occurrences that are read
 _INITIALS = re.compile(r"\b[^\W\d]\.[^\W\d]$")
 _SHOUTED = re.compile(r"[A-Z]{5}[A-Z-]*")
 _YEAR = re.compile(r"(?:19|20)\d\d")
 _IDENTIFIER = re.compile(r"\w[_.][a-z]")
-_GOES_ON = re.compile(r"\.(?:,| [a-z(–—-])")  # after a full stop that ends no sentence
+_GOES_ON = re.compile(",| [a-z(–—-]")  # after a full stop that ends no sentence
 
 
 def heading(text: str, language: str) -> str:
@@ -55,6 +56,7 @@ class Wording:
         forms = self._corpus.forms
         words = [forms[form] for form in self._forms[start : start + length]]
         fitness = self._fitness(text, start, length, language)
+        fitness *= UNLIKELY**2 if self._is_abbreviated(text, witnesses) else 1
         # A subject such as "Atari" has a site too, but is also spoken of elsewhere.
         on_own_site = self._share_on_own_site(text, witnesses)
         fitness *= 1 - on_own_site if on_own_site < 0.6 else 0.01
@@ -106,23 +108,26 @@ class Wording:
         if length > 1 and _YEAR.fullmatch(text[-4:]):
             fitness *= 0.5
         fitness *= 0.7 ** max(text.count(" ") - 3, 0)
-        if "_" in text or "'s " in text:
+        if "'s " in text:
             fitness *= 0.6
         if not is_written_in_latin(language):
             # Names keep their Latin letters in any language, but a word in small ones is English.
             spellings = (self._corpus.spellings[term] for term in self._terms[start : start + length])
             if any(spelling.isascii() and spelling.islower() for spelling in spellings):
                 fitness *= UNLIKELY**2
-        if (
-            self._gaps[start + length] == Gap.BREAK
-            and text[-1].islower()
-            and text[0].isupper()
-            and length == 1
-        ):
-            written = self._corpus.documents[self._rows[start]].text
-            if (at := written.find(text + ".")) >= 0 and _GOES_ON.match(written, at + len(text)):
-                fitness *= UNLIKELY**2  # an abbreviation: "Calif., said"
         return fitness
+
+    def _is_abbreviated(self, text: str, witnesses: list[int]) -> bool:
+        """As in "Calif., said"."""
+        if not (text.istitle() and text.isalpha()) or any(
+            self._gaps[at + 1] != Gap.BREAK for at in witnesses
+        ):
+            return False
+        documents = (self._corpus.documents[self._rows[start]] for start in witnesses)
+        return any(
+            f"{text}. " in each.title or _GOES_ON.match(each.text[:_LEAD].partition(f"{text}.")[2])
+            for each in documents
+        )
 
     def _share_on_own_site(self, text: str, witnesses: list[int]) -> float:
         letters, named = squashed(text), 0

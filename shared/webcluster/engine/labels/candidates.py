@@ -22,7 +22,7 @@ _ROOT_LENGTH = 6  # what related words share though their stems differ: Australi
 _MOST_READ = 40  # phrases of each cluster
 _SHORTLIST = 7
 _DOCUMENTS_A_HEADING = 6
-_HEADING, _HEADINGS_WORD = 0.05, 0.3  # a title's least support, and what it gets of its best word's
+_HEADING, _HEADINGS_WORD = 0.04, 0.3  # a title's least support, and what it gets of its words'
 _CONTENDER = 0.17  # of the best phrase's score
 _VAGUE = 0.35
 
@@ -106,7 +106,7 @@ class Sample:
         numbers = dict.fromkeys(phrases.headings[phrases.groups[phrases.headings] == self.group].tolist())
         found = (
             replace(
-                each, support=max(each.support, _HEADING, _HEADINGS_WORD * phrases.best_word.item(number))
+                each, support=max(each.support, _HEADING, _HEADINGS_WORD * phrases.word_merit.item(number))
             )
             for number in list(numbers)[:_MOST_READ]
             if (each := self._candidate(number)).fitness > GRAMMATICAL and not each.is_vague

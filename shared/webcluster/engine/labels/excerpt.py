@@ -63,6 +63,8 @@ class Reader:
             [*parameters.banned_labels, *parameters.stop_words], spoken, corpus.term_ids
         )
         self._query = {_without_article(phrase, corpus) for phrase in corpus.query_phrases}
+        pages = Counter(corpus.hosts)
+        self._whole_sites = {"", *(host for host in pages if 2 * pages[host] > len(corpus.hosts))}
         lowered = list(map(str.lower, corpus.forms))
 
         def forms_among(words: set[str]) -> Flags:
@@ -152,9 +154,11 @@ class Reader:
         )
 
     def _first_on_host(self, rows: Integers, groups: Integers) -> Integers:
-        """A document without a URL is a host of its own."""
+        """Each page stands alone if it has no URL, or if most of the list is from its site."""
         firsts: dict[tuple[int, str | int], int] = {}
-        hosts = zip(groups.tolist(), (self._corpus.hosts[row] or row for row in rows.tolist()), strict=True)
+        names = [self._corpus.hosts[row] for row in rows.tolist()]
+        own = (name if name not in self._whole_sites else place for place, name in enumerate(names))
+        hosts = zip(groups.tolist(), own, strict=True)
         return np.array([firsts.setdefault(host, document) for document, host in enumerate(hosts)], np.intp)
 
 

@@ -14,7 +14,7 @@ Scores = NDArray[np.float64]
 
 _LONGEST = 6  # words
 _IN_TITLE = 1.6  # what a document counts when its title has the phrase; its text counts 1
-_LATE = 0.6  # and when only its text does, after the opening words
+_LATE = 0.75  # and when only its text does, after the opening words
 _SAME_HOST = 0.4  # a host's further pages count less: they may repeat its slogan
 CHANCE = 0.7  # taken from every count of documents: one sighting says little
 _BY_SUBJECT_WORDS = np.array([0.25, 1.0, 1.4, 1.4, 1.1, 0.8, 0.5])
@@ -33,8 +33,8 @@ class Phrases:
     scores: Scores  # 0 for what can be no label
     documents: Integers  # how many have it
     has_query: NDArray[np.bool_]
-    best_word: Scores  # the merit of its most telling word
-    headings: Integers  # the candidates that are a whole title or part of one, by their best word
+    word_merit: Scores  # the mean of its words'
+    headings: Integers  # the candidates that are a whole title or part of one, by `word_merit`
     bounds: Integers  # (candidates + 1,) into `starts`
     starts: Integers  # (occurrences,) words of the excerpt
 
@@ -69,7 +69,9 @@ def score_phrases(excerpt: Excerpt) -> Phrases:
     native = np.bincount(candidates, ~excerpt.is_foreign[starts]) / occurrences
     standing *= np.clip(2 * native, _FOREIGN, 1)
     # A phrase also speaks for the documents that have only its best word.
-    best_word = _best_word(excerpt, starts[firsts], lengths[firsts], np.append(merit, 0)[found[1]])
+    best_word, word_merit = _word_merits(
+        excerpt, starts[firsts], lengths[firsts], np.append(merit, 0)[found[1]]
+    )
     best_word[_total(excerpt.gaps == Gap.UNDERSCORE, starts[firsts], lengths[firsts]) > 0] = 0
     merit = merit**0.7 * np.maximum(best_word, merit) ** 0.3
     # What one document says describes no crowd, and the longer it is the less.
@@ -85,9 +87,11 @@ def score_phrases(excerpt: Excerpt) -> Phrases:
         stands_free & excerpt.in_title[starts] & ~excerpt.is_foreign[starts] & (scores[candidates] > 0)
     )
     headings = candidates[is_heading][np.argsort(starts[is_heading])]
-    headings = headings[np.argsort(-best_word[headings], kind="stable")]
+    headings = headings[np.argsort(-word_merit[headings], kind="stable")]
     bounds = np.append(firsts, len(starts))
-    return Phrases(groups, lengths[firsts], scores, documents, has_query, best_word, headings, bounds, starts)
+    return Phrases(
+        groups, lengths[firsts], scores, documents, has_query, word_merit, headings, bounds, starts
+    )
 
 
 def _changes(values: Integers) -> NDArray[np.bool_]:
@@ -163,10 +167,15 @@ def _nounness(excerpt: Excerpt, starts: Integers, lengths: Integers) -> Scores:
     return nounness
 
 
-def _best_word(excerpt: Excerpt, starts: Integers, lengths: Integers, merit_at: Scores) -> Scores:
-    merit_at = merit_at[:-1] * ((excerpt.roles == Role.SUBJECT) & ~excerpt.in_query)
-    best: Scores = merit_at[starts + np.minimum(np.arange(_LONGEST)[:, None], lengths - 1)].max(axis=0)
-    return best
+def _word_merits(
+    excerpt: Excerpt, starts: Integers, lengths: Integers, merit_at: Scores
+) -> tuple[Scores, Scores]:
+    """The highest and the mean merit of each phrase's own words."""
+    is_own = (excerpt.roles == Role.SUBJECT) & ~excerpt.in_query
+    merit_at = merit_at[:-1] * is_own
+    places = np.arange(_LONGEST)[:, None]
+    merits = merit_at[starts + np.minimum(places, lengths - 1)] * (places < lengths)
+    return merits.max(axis=0), merits.sum(axis=0) / _total(is_own, starts, lengths).clip(1)
 
 
 def _shape(excerpt: Excerpt, starts: Integers, lengths: Integers, has_query: NDArray[np.bool_]) -> Scores:

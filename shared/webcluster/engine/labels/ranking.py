@@ -63,8 +63,9 @@ def rank_candidates(
         siblings = list(group)
         excerpt = samples[siblings[0]].family.excerpt
         centroid = _centroid(vectors if parent is None else vectors[topics[parent].rows])
-        documents = vectors[excerpt.rows] - origin - _CONTRAST * (centroid - origin)
+        documents = vectors[excerpt.rows] - origin
         nearest = nearest_subjects(subjects @ documents.T)
+        documents -= _CONTRAST * (centroid - origin)
         for number in siblings:
             sample = samples[number]
             members[number] = documents[excerpt.groups == sample.group]

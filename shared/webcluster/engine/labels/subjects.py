@@ -16,6 +16,8 @@ from webcluster.engine.types import Floats
 _SUPPORT = 0.8  # of a subject that is near all members and no other document
 _BROADER = 0.6  # Football is better than Sports, if it covers nearly as much
 _LEAST_SHARE = 0.25
+_NEARLY = 0.75  # of the nearest subject's similarity
+_CLEARLY = 2  # standard deviations: a document may be about none of the subjects
 _SUBJECTS_A_DOCUMENT, _SUBJECTS_A_CLUSTER = 2, 3
 
 _vectors: dict[str, Floats] = {}  # by the encoder's identity
@@ -39,6 +41,9 @@ def subject_vectors(encoder: Encoder) -> Floats:
 def nearest_subjects(similarities: Floats) -> Flags:
     """From and to (subjects, documents): each document's nearest subjects, with their broader ones."""
     is_nearest = similarities >= np.sort(similarities, axis=0)[-_SUBJECTS_A_DOCUMENT]
+    is_nearest &= similarities >= np.maximum(
+        _NEARLY * similarities.max(axis=0), _CLEARLY * similarities.std(axis=0)
+    )
     nearest: Flags = _includes() @ is_nearest.astype(np.float32) > 0
     return nearest
 

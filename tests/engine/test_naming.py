@@ -105,11 +105,23 @@ def test_a_server_without_schemas_is_asked_again_plainly(web):
 
 @pytest.mark.parametrize(
     "label",
-    ["<b>Sky</b>", "See https://a.example", "[Sky](x)", "=SUM(A1)", "sky " * 30, "", None, ["Sky"], "BAKING"],
+    [
+        "<b>Sky</b>",
+        "See https://a.example",
+        "[Sky](x)",
+        "=SUM(A1)",
+        "sky " * 30,
+        "",
+        "1",
+        None,
+        ["Sky"],
+        "BAKING",
+    ],
 )
 def test_an_unfit_label_leaves_the_phrase(web, label):
     clusters, (note,) = rename(web, model(NAMES | {"1": label}))
     assert labels(clusters) == ["Baking", "Bread", "Lens"]
+    assert clusters[1].summary is None
     assert "1 of 3" in note
 
 

@@ -116,4 +116,4 @@ def _plain(given: object, longest: int) -> str | None:
     seen = (c for c in " ".join(given.split()) if unicodedata.category(c)[0] != "C" or c in "\u200c\u200d")
     text = "".join(seen).strip(' "*“”')
     is_whole = len(given) < longest  # what reaches the schema's limit was cut off
-    return text if is_whole and any(map(str.isalnum, text)) and not _NOT_PLAIN.search(text) else None
+    return text if is_whole and any(map(str.isalpha, text)) and not _NOT_PLAIN.search(text) else None

@@ -124,7 +124,7 @@ def _renamed(
         replace(
             cluster,
             label=labels[cluster.id],
-            summary=names[cluster.id].summary if cluster.id in names else cluster.summary,
+            summary=names[cluster.id].summary if cluster.id in named else cluster.summary,
             subclusters=_renamed(cluster.subclusters, names, above | {labels[cluster.id].casefold()}, named),
         )
         for cluster in siblings

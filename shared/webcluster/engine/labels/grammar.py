@@ -113,7 +113,9 @@ def _german(text: str, before: str) -> tuple[str, float]:
 def _russian(text: str) -> tuple[str, float]:
     """Puts the head noun in the nominative, with the adjectives before it."""
     words = text.split(" ")
-    parses = [_russian_analyser().parse(word) if _CYRILLIC.fullmatch(word) else [] for word in words]
+    parses: list[Any] = [
+        _russian_analyser().parse(word) if _CYRILLIC.fullmatch(word) else [] for word in words
+    ]
     kinds = [str(found[0].tag.POS) if found else "NAME" for found in parses]
     if len(words) > 1 and kinds[0] == "NAME" and kinds[1] == "NOUN":  # a name as an attribute: "IP адресов"
         rest, fitness = _russian(" ".join(words[1:]))

@@ -1,0 +1,125 @@
+"""Picks a cluster's name from its ranked options: the best that is free, or a list where one won't do."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import chain, count
+
+import numpy as np
+
+from webcluster.engine.labels.candidates import GRAMMATICAL, LONGEST_LABEL, Sample, Terms
+from webcluster.engine.labels.ranking import Option
+from webcluster.engine.labels.wording import listed
+from webcluster.engine.types import Topic
+
+_NAMELESS = "Other topics"
+_ENOUGH, _MOST = 0.45, 0.7  # of a cluster: a name that describes less than enough is joined by others
+_GAIN = 0.15  # of a cluster: what each further name must add
+_RUNNER_UP = 0.25  # of the first name's score
+_LONGEST_LIST = 3
+
+
+@dataclass(frozen=True)
+class Name:
+    text: str
+    terms: Terms
+    is_list: bool = False
+
+
+class Taken:
+    """The names that some siblings may not repeat."""
+
+    def __init__(self, ancestors: Sequence[Name], banned: set[str]) -> None:
+        self.ancestors = ancestors  # the nearest first
+        self._banned = banned
+        self._used: set[str | Terms] = set()
+        for name in ancestors:
+            self.add(name)
+
+    def add(self, name: Name) -> None:
+        self._used.update(filter(None, [name.text.casefold(), name.terms]))
+
+    def holds(self, name: Name) -> bool:
+        """Also for a piece of an ancestor's name, which tells nothing new."""
+        text = name.text.casefold()
+        is_piece = any(
+            name.terms and name.terms <= above.terms and not above.is_list for above in self.ancestors
+        )
+        return is_piece or text in self._banned or not self._used.isdisjoint([text, name.terms])
+
+
+def choose_name(
+    sample: Sample, options: Sequence[Option], subtopics: Sequence[tuple[Topic, Option]], taken: Taken
+) -> Name:
+    """`subtopics` come with their own best option."""
+    free = [each for each in options if not taken.holds(Name(each.candidate.text, each.candidate.terms))]
+    if not free:
+        spare = (Name(each.text, each.terms) for each in sample.candidates() if each.fitness > GRAMMATICAL)
+        nameless = (Name(f"{_NAMELESS} {n}" if n > 1 else _NAMELESS, frozenset()) for n in count(1))
+        return next(name for name in chain(spare, nameless) if not taken.holds(name))
+    best = free[0].candidate
+    names = []
+    if best.is_plain_noun and sample.language == "en":
+        names += _qualified(Name(best.text, best.terms), sample, taken.ancestors)
+    if free[0].coverage.mean() < _ENOUGH or (best.is_vague and not names):
+        lists = (_largest_subtopics(sample, subtopics), _complements(sample, free))
+        names = [_joined(chosen, sample) for chosen in lists if len(chosen) > 1] + names
+    return next((name for name in names if not taken.holds(name)), Name(best.text, best.terms))
+
+
+def _qualified(noun: Name, sample: Sample, ancestors: Sequence[Name]) -> list[Name]:
+    """The noun after a proper name that most documents share: "Excel macros" says more than "Macros"."""
+    return [
+        Name(f"{above.text} {noun.text.lower()}", above.terms | noun.terms)
+        for above in ancestors
+        if len(words := above.text.split()) <= 2
+        and not words[-1].islower()
+        and len(above.text + noun.text) < LONGEST_LABEL
+        and sample.coverage(above.terms).mean() >= _MOST
+    ]
+
+
+def _largest_subtopics(sample: Sample, subtopics: Sequence[tuple[Topic, Option]]) -> list[Option]:
+    """Their names, if they make up most of the topic."""
+    chosen: list[Option] = []
+    covered = 0.0
+    for topic, option in sorted(subtopics, key=lambda pair: -len(pair[0].rows))[:_LONGEST_LIST]:
+        if covered < _MOST and option.coverage.mean() >= _ENOUGH and _may_join(option, chosen, sample):
+            chosen.append(option)
+            covered += np.isin(sample.rows, topic.rows).mean()
+    return chosen if covered >= _MOST else []
+
+
+def _complements(sample: Sample, options: list[Option]) -> list[Option]:
+    """The best name, and those that describe most of what it leaves out."""
+    chosen, covered = options[:1], options[0].coverage
+    # Each fits only a part, so the fit to the whole counts less here.
+    scores = [option.candidate.score * option.fit for option in options]
+    while len(chosen) < _LONGEST_LIST and (covered.mean() < _ENOUGH or len(chosen) == 1):
+        gains = [
+            (gain * scores[place], place)
+            for place, option in enumerate(options)
+            if scores[place] >= _RUNNER_UP * scores[0]
+            and (gain := (option.coverage - covered).clip(0).mean()) >= _GAIN
+            and not option.candidate.is_vague
+            and _may_join(option, chosen, sample)
+        ]
+        if not gains:
+            break
+        chosen.append(options[max(gains)[1]])
+        covered = np.maximum(covered, chosen[-1].coverage)
+    return chosen if covered.mean() >= _ENOUGH else []
+
+
+def _may_join(option: Option, chosen: list[Option], sample: Sample) -> bool:
+    new, roots = option.candidate, sample.roots(option.candidate.terms)
+    return (
+        new.fitness > GRAMMATICAL
+        and len(_joined([*chosen, option], sample).text) <= LONGEST_LABEL
+        and all(roots.isdisjoint(sample.roots(each.candidate.terms)) for each in chosen)
+        and all(new.text.casefold() not in each.candidate.text.casefold() for each in chosen)
+    )
+
+
+def _joined(options: list[Option], sample: Sample) -> Name:
+    text = listed([option.candidate.text for option in options], sample.language)
+    return Name(text, frozenset(chain.from_iterable(option.candidate.terms for option in options)), True)

@@ -156,4 +156,7 @@ def test_old_text_is_found_until_it_is_erased_and_an_old_search_loses_its_copy(u
     assert IDS["gather"] in [job["id"] for job in copies]
     assert upgraded.delete(f"/jobs/{IDS['documents']}?descendants=true").status_code == 204
     assert found() == []
-    assert [hit["snippet"] for hit in upgraded.documents(IDS["search"])] == [""]
+    assert sorted(bool(hit["snippet"]) for hit in upgraded.documents(IDS["search"])) == [False, True]
+    # The other hit's text looks like markup, which the search had cleaned from its copy.
+    upgraded.delete(f"/jobs/{IDS['table']}?descendants=true")
+    assert [hit["snippet"] for hit in upgraded.documents(IDS["search"])] == ["", ""]

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from typing import Any
 
@@ -25,6 +26,17 @@ _FULL_TEXT = {
     ],
 }
 _KEYS = {"documents": ("text_key", "cells_key", "hit_key"), "pages": ("text_key",)}
+_HITS = sa.text(
+    "SELECT owner, job_id, position, url, hit_key FROM documents JOIN jobs ON id = job_id "
+    "WHERE hit_key IS NOT NULL AND url IS NOT NULL"
+)
+_SOURCES_OF_HITS = sa.text(
+    "SELECT owner, d.url, coalesce(nullif(d.title, ''), p.title, ''), coalesce(p.text_key, d.text_key) "
+    "FROM documents d JOIN jobs ON id = d.job_id "
+    "LEFT JOIN pages p ON p.job_id = d.job_id AND p.key = d.page_key "
+    "WHERE status = 'succeeded' AND supplied_at IS NOT NULL "
+    "AND d.url IN (SELECT url FROM documents WHERE hit_key IS NOT NULL) ORDER BY supplied_at"
+)
 _SAVE_TEXT = sa.text("INSERT INTO texts (key, text) VALUES (:key, :text) ON CONFLICT DO NOTHING")
 
 
@@ -41,6 +53,9 @@ def upgrade() -> None:
         for column in columns:
             op.add_column(table, sa.Column(column, sa.LargeBinary()))
     _move_texts()
+    if op.get_context().dialect.name == "postgresql":
+        op.execute("ANALYZE jobs, documents, pages")  # or it may plan the joins below for a row or two
+    _link_altered_hits()
     for table, column in (("documents", "text"), ("documents", "cells"), ("pages", "text")):
         op.drop_column(table, column)
     for table, columns in _KEYS.items():
@@ -88,7 +103,7 @@ def _move_texts() -> None:
             owner = owners[row.job_id]
             text_key = _keep(texts, owner, row.text or None)
             cells = row.cells and json.dumps(json.loads(row.cells), ensure_ascii=False)
-            entry_key = _digest(owner, row.url or "", row.title, (text_key or b"").hex())
+            entry_key = _entry_key(owner, row.url, row.title, text_key)
             keys = {
                 "text_key": text_key,
                 "cells_key": _keep(texts, owner, cells),
@@ -108,6 +123,25 @@ def _move_texts() -> None:
             for row in rows
         ]
         _save(texts, "pages", "key", changes, emptied="text = ''")
+
+
+def _link_altered_hits() -> None:
+    """A search cleaned its hits a second time. One that this altered is tied to its URL's latest version."""
+    versions: dict[tuple[str, str], list[bytes]] = defaultdict(list)
+    for owner, url, title, text_key in op.get_bind().execute(_SOURCES_OF_HITS):
+        versions[owner, url].append(_entry_key(owner, url, title, text_key))
+    altered = [
+        {"job_id": hit.job_id, "position": hit.position, "hit_key": keys[-1]}
+        for hit in op.get_bind().execute(_HITS)
+        if (keys := versions.get((hit.owner, hit.url))) and hit.hit_key not in keys
+    ]
+    if altered:
+        link = "UPDATE documents SET hit_key = :hit_key WHERE job_id = :job_id AND position = :position"
+        op.get_bind().execute(sa.text(link), altered)
+
+
+def _entry_key(owner: str, url: str | None, title: str, text_key: bytes | None) -> bytes:
+    return _digest(owner, url or "", title, (text_key or b"").hex())
 
 
 def _batches(table: str, place: str, columns: str) -> Iterator[Sequence[Any]]:

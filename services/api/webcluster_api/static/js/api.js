@@ -7,7 +7,7 @@ const DOCUMENTS_A_REQUEST = 10_000;
 const OTHERS_A_REQUEST = 1000;
 
 /** `status` is 0 when the service did not answer. `problem` is the body of its refusal. */
-export class ApiError extends Error {
+class ApiError extends Error {
   constructor(status, message, problem = {}) {
     super(message);
     Object.assign(this, { status, problem });
@@ -100,6 +100,9 @@ export const documents = (id, signal) =>
 
 export const removedDocuments = (id, signal) =>
   allPages(`jobs/${id}/removed`, "documents", OTHERS_A_REQUEST, signal);
+
+export const latestEdit = async (id, signal) =>
+  (await json(`jobs/${id}/edits`, { query: { limit: 1 }, signal })).edits[0];
 
 // Each edit names the revision that it was made on, and answers with the job as it then stands.
 

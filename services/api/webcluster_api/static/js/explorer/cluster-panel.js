@@ -86,5 +86,5 @@ export function clusterPanel({ choose, editor, gather, regroup }) {
     onTick();
   }
 
-  return { element, render, focus: list.focus };
+  return { element, render };
 }

@@ -17,31 +17,38 @@ export function jobEditor(job, signal) {
     for (const listener of listeners) listener(job);
   }
 
-  /** The text of a refusal. If someone else's edit is the cause, that is shown first. */
-  async function explain(error, intent) {
-    const latest =
-      [404, 409, 422].includes(error.status) && (await api.job(job.id, signal).catch(() => null));
-    if (!latest || latest.revision === job.revision) return `Could not ${intent}. ${error.message}`;
+  /** Catches up with other people's edits. Resolves to the latest of them, if there are any. */
+  async function catchUp() {
+    const latest = await api.job(job.id, signal);
+    if (latest.revision === job.revision) return null;
     adopt(latest);
-    const theirs = job.last_edit ? ` (${job.last_edit})` : "";
-    return `Someone else changed this result first${theirs}, and you now see their version. Your request to ${intent} was not carried out.`;
+    return api.latestEdit(job.id, signal);
+  }
+
+  async function showRefusal(error, change) {
+    const isRefused = [404, 409, 422].includes(error.status);
+    const theirs = isRefused && (await catchUp().catch(() => null));
+    const reason = theirs
+      ? `Someone else changed this result first (${theirs.description}). You now see their version.`
+      : error.message;
+    const offer = error.status === 409 ? theirs && "Do it anyway" : !isRefused && "Try again";
+    const again = offer && !change.isUndo && toastButton(offer, () => edit(change));
+    showError(new Error(`Could not ${change.intent}. ${reason}`), again);
   }
 
   async function attempt(change) {
     clearToast();
+    let latest;
     try {
-      const latest = await change.send(job);
-      if (signal.aborted) return true;
-      adopt(latest);
-      showDone(change.done, !change.isUndo && toastButton("Undo", undo));
-      return true;
+      latest = await change.send(job);
     } catch (error) {
-      const again =
-        !change.isUndo &&
-        toastButton(error.status === 409 ? "Do it anyway" : "Try again", () => edit(change));
-      showError(new Error(await explain(error, change.intent)), again);
+      await showRefusal(error, change);
       return false;
     }
+    if (signal.aborted) return true;
+    adopt(latest);
+    showDone(change.done, !change.isUndo && toastButton("Undo", undo));
+    return true;
   }
 
   const edit = (change) => (queue = queue.then(() => attempt(change)));
@@ -72,7 +79,8 @@ export function jobEditor(job, signal) {
         send: (job) => api.labelCluster(job, cluster.id, label),
       }),
     merge(others, into) {
-      const what = `${others.length > 1 ? count(others.length, "cluster") : quoted(others[0].label)} into ${quoted(into.label)}`;
+      const joining = others.length > 1 ? count(others.length, "cluster") : quoted(others[0].label);
+      const what = `${joining} into ${quoted(into.label)}`;
       const ids = others.map(({ id }) => id);
       return edit({
         intent: `merge ${what}`,

@@ -10,6 +10,7 @@ import { extentOf, mapLabels } from "./map-labels.js";
 import { branchOf, isCluster, levelOf } from "./tree.js";
 
 const REACH = 16; // how far from a dot the pointer may be, in pixels
+const KEYS = "Plus and minus zoom it, and the arrow keys move it.";
 const FAINT = "rgb(140 147 160 / 22%)";
 const SPECK = 1.6; // a dot of a smaller radius is drawn as a square, which is much quicker
 
@@ -124,7 +125,7 @@ export function documentMap({ reveal }, signal) {
     labels.show(level.children.filter(isCluster), (group) =>
       among(group.documents, matches).filter(isPlaced),
     );
-    canvas.ariaLabel = `Map of ${count(lit.length, "document")}, which the list has too. Plus, minus and the arrow keys move it.`;
+    canvas.ariaLabel = `Map of the list's ${count(lit.length, "document")}. ${KEYS}`;
     // The map goes to the level that the treemap shows, but stays put under a dot that was just clicked.
     if (hasMoved && !view.target) eye.fit(level.parent && extentOf(level.documents.filter(isPlaced)));
     draw();

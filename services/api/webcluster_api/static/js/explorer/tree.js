@@ -14,7 +14,7 @@ export const gist = (group) => group.summary ?? group.keywords.join(", ");
 export const pathTo = (group) => (group.parent ? [...pathTo(group.parent), group] : []);
 
 /** A group and all below it, each before its children. */
-export const flatten = (group) => [group, ...group.children.flatMap(flatten)];
+const flatten = (group) => [group, ...group.children.flatMap(flatten)];
 
 export const isWithin = (group, ancestor) =>
   group === ancestor || (!!group.parent && isWithin(group.parent, ancestor));

@@ -83,7 +83,7 @@ class Publisher:
         self._app = app
         self._unsent: dict[Message, None] = {}  # a set that keeps its order
         self._changed = threading.Condition()
-        self._failing = False
+        self.is_failing = False
         threading.Thread(target=self._run, name="publisher", daemon=True).start()
 
     def publish(self, messages: Sequence[Message]) -> None:
@@ -121,9 +121,9 @@ class Publisher:
         try:
             self._app.send_task(task_name(message.task), ids, queue=message.queue, ignore_result=True)
         except Exception as error:
-            if not self._failing:
+            if not self.is_failing:
                 log.warning("the broker is unreachable, so new work waits until it is back: %s", error)
-            self._failing = True
+            self.is_failing = True
         else:
-            self._failing = False
-        return not self._failing
+            self.is_failing = False
+        return not self.is_failing

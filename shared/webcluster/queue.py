@@ -24,7 +24,7 @@ QUEUES: dict[QueueName, Limits] = {
     "quick": Limits(places=96, of_one_owner=24),
     # The reading of large jobs, in pieces, and crawls.
     "bulk": Limits(places=48, of_one_owner=20, of_one_job=8),
-    # Costly clusterings, each in a child process.
+    # The clustering of large jobs, each in a child process.
     "heavy": Limits(places=2, of_one_owner=1),
     # Last tries, one at a time, so that what kills a worker can't use up another job's last try.
     "suspect": Limits(places=1, of_one_owner=1),

@@ -68,3 +68,14 @@ def test_a_clustering_ends_with_its_worker_and_is_done_again(stack):
 
     assert_whole(stack.ended(job_id))
     assert stack.metric("jobs_total succeeded") == 1
+
+
+def test_a_small_job_that_is_costly_gets_a_child_too_and_a_light_one_does_not(stack):
+    worker = stack.start_worker(queues="quick")
+    assert_whole(stack.run(documents=snippets(), features="lexical"))
+    assert not clustering_process(worker)
+
+    job = stack.run(documents=snippets(201), features="lexical", algorithm="kmeans", k=2)
+    assert clustering_process(worker)
+    assert_whole(job)
+    assert set(job["timings"]) == {"queued", "reading", "clustering"}

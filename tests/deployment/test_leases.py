@@ -13,11 +13,14 @@ from webcluster.schemas import JobOptions
 from webcluster.settings import Settings
 from webcluster.store import jobs, schema, tasks, workers
 from webcluster.store.database import Database
+from webcluster_worker import attempts as attempts_module
+from webcluster_worker import celery_app
 from webcluster_worker import lease as lease_module
 from webcluster_worker.attempts import Attempts
 from webcluster_worker.heartbeat import Heartbeat
 from webcluster_worker.steps.context import Tools
 from webcluster_worker.tasks import TASKS
+from webcluster_worker.worker import Worker
 
 only_postgresql = pytest.mark.parametrize("settings", ["postgresql"], indirect=True)
 
@@ -100,18 +103,18 @@ def test_an_owner_has_a_share_for_each_worker_and_the_rest_follows_in_order(data
     with database.write() as connection:
         for name in ("first", "second"):
             workers.report_alive(connection, name, ["quick"], 600)
-    attempts.publish_overdue()
+    attempts.publish_due()
     assert [message.job_id for message in database.messages[-2:]] == anns[-2:]
 
 
 def test_only_a_message_that_a_free_worker_should_have_had_is_published_again(database, attempts):
     queue_job(database)
-    attempts.publish_overdue(["quick"])
+    attempts.publish_lost(["quick"])
     with database.write() as connection:
         connection.exec_driver_sql("UPDATE tasks SET published_at = published_at - 60")
-    attempts.publish_overdue(["bulk"])
+    attempts.publish_lost(["bulk"])
     assert len(database.messages) == 1
-    attempts.publish_overdue(["quick"])
+    attempts.publish_lost(["quick"])
     assert database.messages == database.messages[:1] * 2
 
 
@@ -175,7 +178,7 @@ def test_a_thread_that_hangs_is_given_up_and_its_work_done_again(database, attem
     def published_again():
         for duty in (heartbeat.check_running_tasks, heartbeat.renew, heartbeat.recover_lapsed):
             duty()
-        attempts.publish_overdue()
+        attempts.publish_due()
         return len(database.messages) == 2
 
     job_id, woken = queue_job(database), threading.Event()
@@ -190,3 +193,19 @@ def test_a_thread_that_hangs_is_given_up_and_its_work_done_again(database, attem
     monkeypatch.setitem(TASKS, "start", succeed)
     attempts.run(database.messages[1])
     assert read(database, jobs.find, job_id).status == "succeeded"
+
+
+@pytest.mark.parametrize("settings", ["sqlite"], indirect=True)
+def test_a_worker_that_receives_none_of_its_messages_says_that_it_is_not_consuming(
+    settings, database, monkeypatch
+):
+    monkeypatch.setattr(celery_app, "start_consuming", lambda *_: threading.current_thread())
+    monkeypatch.setattr(attempts_module, "_LOST_AFTER_SECONDS", -1)
+    worker = Worker(settings, database, ["quick"])
+    worker.start()
+    try:
+        assert worker.is_consuming
+        queue_job(database)
+        eventually(lambda: worker.republish() or not worker.is_consuming)
+    finally:
+        worker.stop()

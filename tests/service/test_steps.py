@@ -28,7 +28,7 @@ def by_hand(database, tmp_path):
 
     def run_all():
         """Returns the names of the tasks that were published."""
-        attempts.publish_overdue()
+        attempts.publish_due()
         ran = []
         while messages:
             attempts.run(message := messages.popleft())

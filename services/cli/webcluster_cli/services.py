@@ -17,7 +17,7 @@ def _queue_names(_context: click.Context, _option: click.Parameter, given: str) 
         raise click.BadParameter(
             f"there is no queue {min(unknown)!r}; choose from {', '.join(_KINDS_OF_WORK)}"
         )
-    # Last tries may need much memory, so they go where the costly clusterings do.
+    # Last tries may need much memory, so they go where the large clusterings do.
     return [queue for queue in QUEUES if queue in names or (queue == "suspect" and "heavy" in names)]
 
 
@@ -53,7 +53,7 @@ def api(host: str, port: int, count: int) -> None:
     show_default=True,
     callback=_queue_names,
     metavar="NAME,...",
-    help="The work to take: small jobs, the reading of large ones, costly clusterings, webhooks.",
+    help="The work to take: small jobs, the reading of large ones, their clustering, webhooks.",
 )
 def worker(check: bool, queues: list[QueueName]) -> None:
     """Run a worker alone, for Redis and PostgreSQL."""

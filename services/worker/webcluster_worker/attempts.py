@@ -51,9 +51,13 @@ class Attempts:
         with self._changed:
             self._changed.wait_for(lambda: not self._leases, seconds)
 
-    def publish_overdue(self, idle_queues: Collection[QueueName] = ()) -> None:
-        """Publishes the tasks whose time has come, and again those that an idle queue should have brought."""
-        self._publish(lambda connection: tasks.overdue(connection, idle_queues, _LOST_AFTER_SECONDS))
+    def publish_due(self) -> None:
+        """Publishes the waiting tasks whose time and turn have come."""
+        self._publish(tasks.due)
+
+    def publish_lost(self, open_queues: Collection[QueueName]) -> int:
+        """Publishes again what these queues should have brought by now, and returns how many that was."""
+        return self._publish(lambda connection: tasks.unclaimed(connection, open_queues, _LOST_AFTER_SECONDS))
 
     def _claim_and_run(self, message: Message) -> None:
         with self._database.write() as connection:
@@ -72,12 +76,13 @@ class Attempts:
                 self._leases.remove(lease)
                 self._changed.notify_all()
 
-    def _publish(self, choose: Callable[[Connection], list[int]]) -> None:
+    def _publish(self, choose: Callable[[Connection], list[int]]) -> int:
         with self._database.read() as connection:
             chosen = choose(connection)
         if chosen:
             with self._database.write() as connection:
                 tasks.publish(connection, chosen)
+        return len(chosen)
 
 
 def attempt(function: Callable[[Work], None], tools: Tools, lease: Lease, job: Record) -> None:

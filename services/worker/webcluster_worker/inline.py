@@ -19,7 +19,7 @@ class InlineWorker:
         self._tools = Tools(settings, default_encoder(settings.model, settings.multilingual_model))
         self._attempts = Attempts(self._tools, database)
         database.publish = self._start
-        repeat(self._attempts.publish_overdue, self._tools.stopping)
+        repeat(self._attempts.publish_due, self._tools.stopping)
 
     def close(self) -> None:
         self._tools.stopping.set()

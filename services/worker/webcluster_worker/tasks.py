@@ -24,7 +24,7 @@ from webcluster_worker.steps.context import Work
 from webcluster_worker.steps.read import read
 from webcluster_worker.steps.split import split
 
-# A thread can't be killed, so it clusters only what takes about a second at most.
+# A thread can't be killed, so it clusters only what takes about a second at most. A child process does the rest.
 _MOST_CHARACTERS_IN_A_THREAD = 2_500_000
 _MOST_DOCUMENTS_FOR_A_NAMED_ALGORITHM = 200
 # Of the job that an `assign` or an update compares with, this many documents show the size.
@@ -45,7 +45,7 @@ def start_job(work: Work) -> None:
         return
     read(work)
     if work.tools.children and _is_costly(work):
-        work.lease.write(partial(_queue_clustering_if_last, work))
+        work.tools.children.run_in_turn(cluster, work)
         return
     # Naming by a model is mostly waiting, which must not keep the owner's other jobs from their turn.
     with nullcontext() if work.options.naming == "model" else work.computing():

@@ -3,6 +3,7 @@
 import logging
 import socket
 import threading
+import time
 import uuid
 from collections import Counter
 from collections.abc import Collection
@@ -28,6 +29,7 @@ from webcluster_worker.steps.context import Tools
 from webcluster_worker.webhooks import WebhookSender
 
 _SECONDS_TO_FINISH = 4
+_MOST_ROUNDS_UNHEARD = 30
 
 log = logging.getLogger(__name__)
 
@@ -49,6 +51,7 @@ class Worker:
         self._webhooks = WebhookSender(settings, database)
         self._heartbeat = Heartbeat(self._id, self._queues, self._tools, database, self._attempts)
         self._stopped = threading.Event()
+        self._rounds_unheard = 0  # of publishing lost messages again, since the last that arrived
 
     def start(self) -> None:
         celery_app.register_tasks(self._app, self._run)
@@ -69,8 +72,8 @@ class Worker:
 
     @property
     def is_consuming(self) -> bool:
-        """False once Celery has stopped, on an error or by `celery control shutdown`."""
-        return self._consumer.is_alive()
+        """False once Celery has stopped, or seems alive but receives nothing. A restart mends both."""
+        return self._consumer.is_alive() and self._rounds_unheard < _MOST_ROUNDS_UNHEARD
 
     def warm_up(self) -> None:
         """Loads the parsers and the model in the background, so that the first job need not wait for them."""
@@ -91,7 +94,9 @@ class Worker:
     def stop(self) -> None:
         """Hands unfinished work back, so that it resumes at once and does not count as a crash."""
         self._tools.stopping.set()
-        self._attempts.wait_until_idle(_SECONDS_TO_FINISH)
+        give_up_at = time.monotonic() + _SECONDS_TO_FINISH
+        while celery_app.places_taken() and time.monotonic() < give_up_at:
+            time.sleep(0.02)
         self._stopped.set()
         self._renewer.join(1)  # a renewal under way would report the worker alive after it has gone
         with suppress(*UNAVAILABLE):
@@ -107,8 +112,13 @@ class Worker:
 
     def republish(self) -> None:
         """Publishes what has come due, and what the broker has lost. It takes no work itself."""
-        if open_queues := self._open_queues():
-            self._attempts.publish_overdue(open_queues)
+        if not (open_queues := self._open_queues()):
+            return
+        self._attempts.publish_due()
+        if self._attempts.publish_lost(open_queues) and not self.publisher.is_failing:
+            self._rounds_unheard += 1
+            if self._rounds_unheard == _MOST_ROUNDS_UNHEARD:
+                log.error("the broker takes this worker's messages but brings it none; stopping")
         if "webhooks" in open_queues:
             self._webhooks.publish_due()
 
@@ -116,6 +126,7 @@ class Worker:
         upkeep.run(self._database, self._tools.settings.retention)
 
     def _run(self, message: Message) -> None:
+        self._rounds_unheard = 0
         if message.task == "deliver_webhook":
             self._webhooks.deliver(message.job_id)
         else:

@@ -130,11 +130,15 @@ def publish(connection: Connection, task_ids: Sequence[int]) -> None:
             publish_after_commit(connection, Message(*row))
 
 
-def overdue(connection: Connection, idle_queues: Collection[QueueName], seconds: float) -> list[int]:
-    """Tasks whose turn has come, and those whose message has not reached a free worker in `seconds`."""
-    lost = list(connection.scalars(_UNCLAIMED, {"queues": list(idle_queues), "seconds": seconds}))
+def due(connection: Connection) -> list[int]:
+    """Of all owners and queues, the tasks that are next in line."""
     lines = connection.execute(_WAITING_OWNERS).all()
-    return lost + [task_id for owner, queue in lines for task_id in next_in_line(connection, owner, queue)]
+    return [task_id for owner, queue in lines for task_id in next_in_line(connection, owner, queue)]
+
+
+def unclaimed(connection: Connection, queues: Collection[QueueName], seconds: float) -> list[int]:
+    """The tasks that were published more than `seconds` ago, and that no worker has taken."""
+    return list(connection.scalars(_UNCLAIMED, {"queues": list(queues), "seconds": seconds}))
 
 
 def claim(connection: Connection, message: Message, lease_seconds: float) -> tuple[Task, Record] | None:

@@ -16,9 +16,10 @@ from webcluster.queue import Message
 from webcluster.store import tasks
 from webcluster_worker.steps.context import Postponed, Work
 
+_CHILDREN_FOR_SMALL_JOBS = 3
 _SECONDS_BETWEEN_LOOKS = 0.25
 # A child has hung if it uses no CPU for this long, and has not said that it waits for something.
-IDLE_SECONDS = 5
+_IDLE_SECONDS = 5
 # It has also hung if it computes without end. This is many times what the slowest method needs.
 _CPU_SECONDS, _CPU_SECONDS_A_DOCUMENT = 300, 0.05
 # One that has grown larger is not kept for the next job, so that its memory returns to the system.
@@ -63,7 +64,8 @@ class ChildPool:
 
     def __init__(self) -> None:
         self._spare: _Child | None = None
-        self._lock = threading.Lock()
+        self._owners_running: set[str] = set()  # by `run_in_turn`
+        self._lock = threading.Condition()
 
     def prepare(self) -> None:
         """Starts a child ahead of its need."""
@@ -86,6 +88,23 @@ class ChildPool:
         lease = work.lease.task.lease
         crashes = work.lease.write(lambda connection, job: tasks.record_crash(connection, job.id, lease))
         log.warning("its process died or hung (%s of %d times)", crashes, tasks.MAX_CRASHES)
+
+    def run_in_turn(self, step: Callable[[Work], None], work: Work) -> None:
+        """For small jobs, of which a worker has many at once: one child for an owner, and few in all."""
+        owner = work.job.owner
+        with self._lock:
+            while owner in self._owners_running or len(self._owners_running) >= _CHILDREN_FOR_SMALL_JOBS:
+                self._lock.wait(_SECONDS_BETWEEN_LOOKS)
+                work.lease.progress()
+                if work.should_give_way():
+                    raise Postponed
+            self._owners_running.add(owner)
+        try:
+            self.run(step, work)
+        finally:
+            with self._lock:
+                self._owners_running.remove(owner)
+                self._lock.notify_all()
 
     def close(self) -> None:
         with self._lock:
@@ -171,7 +190,7 @@ class _Supervision:
             used = child.cpu_seconds()
             allowed = used + _CPU_SECONDS + _CPU_SECONDS_A_DOCUMENT * work.job.total
             idle = 0.0
-            while idle < IDLE_SECONDS and used < allowed and not work.tools.stopping.is_set():
+            while idle < _IDLE_SECONDS and used < allowed and not work.tools.stopping.is_set():
                 if self._ended.wait(_SECONDS_BETWEEN_LOOKS):
                     return
                 work.lease.progress()

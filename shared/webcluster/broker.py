@@ -57,6 +57,8 @@ def redis_client(settings: Settings) -> "Redis | None":
         return None
     from kombu.utils.url import parse_url
     from redis import Redis
+    from redis.backoff import NoBackoff
+    from redis.retry import Retry
 
     parts = parse_url(url)
     return Redis(
@@ -67,7 +69,7 @@ def redis_client(settings: Settings) -> "Redis | None":
         password=parts["password"],
         socket_timeout=1,
         socket_connect_timeout=1,
-        retry=None,
+        retry=Retry(NoBackoff(), 0),
         ssl=url.startswith("rediss://"),
         **parts.get("ssl", _VERIFIED_TLS),
     )

@@ -24,7 +24,7 @@ from webcluster_worker.steps.context import Work
 from webcluster_worker.steps.read import read
 from webcluster_worker.steps.split import split
 
-# A thread can't be killed, so it clusters only what takes about a second at most. A child process does the rest.
+# A thread can't be killed, so a child process clusters whatever could take over a second or so.
 _MOST_CHARACTERS_IN_A_THREAD = 2_500_000
 _MOST_DOCUMENTS_FOR_A_NAMED_ALGORITHM = 200
 # Of the job that an `assign` or an update compares with, this many documents show the size.

@@ -45,6 +45,7 @@ services:
 
   worker:
     <<: *webcluster
+    # It takes all work. For a service that takes one kind, copy this one and add: --queues, heavy
     command: [webcluster, worker]
     deploy:
       replicas: ${WORKERS:-2}
@@ -66,7 +67,7 @@ services:
   postgres:
     <<: *service
     image: postgres:17
-    # Enough for two API processes and ten workers at their busiest.
+    # Enough for two API processes and nine workers at their busiest.
     command: [postgres, -c, max_connections=300]
     environment:
       POSTGRES_USER: webcluster

@@ -3,11 +3,13 @@
 import json
 import random
 import statistics
+import threading
 import time
 from collections import defaultdict
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from types import SimpleNamespace
 
 import psutil
 import requests
@@ -114,6 +116,24 @@ def cpu_seconds(process):
     """Of a process and its children."""
     family = [parent := psutil.Process(process.pid), *parent.children(recursive=True)]
     return sum(sum(member.cpu_times()[:2]) for member in family)
+
+
+@contextmanager
+def peak_memory(process):
+    """Its `megabytes` is the most that a process and its children have held together, sampled every 50 ms."""
+    parent, peak, done = psutil.Process(process.pid), SimpleNamespace(megabytes=0), threading.Event()
+
+    def sample():
+        while not done.wait(0.05):
+            with suppress(psutil.NoSuchProcess):
+                held = sum(member.memory_info().rss for member in [parent, *parent.children(recursive=True)])
+                peak.megabytes = max(peak.megabytes, held >> 20)
+
+    threading.Thread(target=sample, daemon=True).start()
+    try:
+        yield peak
+    finally:
+        done.set()
 
 
 def duration(seconds):

@@ -21,14 +21,16 @@ import psutil
 import redis
 import requests
 
-from tests.deployment.sites import text_of
+from tests.deployment.sites import snippets, text_of
 from tests.deployment.stack import metrics_of
 from tests.support.processes import eventually
 from tests.support.servers import Postgres, Redis, running
 from tests.support.service import start_production
 from tests.support.web import Web, page, reply
+from webcluster.queue import LARGEST_QUICK_JOB
 
 DOCUMENTS_A_JOB = 12
+LARGE_EVERY = 50  # jobs; these are read in pieces and clustered in a child process
 STUCK_AFTER_SECONDS = 180
 MEMORY_GROWTH_ALLOWED = 1.1
 FAULTS = ["worker killed"] * 3 + ["worker stopped", "API killed", "Redis emptied", "PostgreSQL crashed"]
@@ -64,6 +66,8 @@ class Soak:
         documents = [
             {"url": self.web.url(f"/page?n={n}")} if number % 2 else {"snippet": text_of(n)} for n in numbers
         ]
+        if number % LARGE_EVERY == 1:
+            documents += snippets(LARGEST_QUICK_JOB)
         body = {"documents": documents, "webhook_url": self.web.url("/hook")}
         started, job = time.monotonic(), None
         while not (job and job["finished_at"]) and time.monotonic() - started < STUCK_AFTER_SECONDS:
@@ -155,7 +159,7 @@ def checks(soak, job_ids):
 
 def is_whole(job):
     placed = [n for cluster in job["clusters"] for n in cluster["documents"]] + job["unclustered"]
-    return sorted(placed) == list(range(DOCUMENTS_A_JOB))
+    return sorted(placed) == list(range(job["progress"]["total"]))
 
 
 def costs(soak, waits):

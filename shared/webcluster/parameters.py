@@ -66,7 +66,7 @@ Language = Annotated[str, AfterValidator(_language_code)]
 class Input(BaseModel):
     """Anything that a caller sends: unknown fields are refused, and null means absent."""
 
-    model_config = ConfigDict(extra="forbid")
+    model_config = ConfigDict(extra="forbid", defer_build=True)
 
     @model_validator(mode="before")
     @classmethod

@@ -8,7 +8,7 @@ from platformdirs import user_data_path
 from pydantic import Field, FilePath, PositiveFloat, PositiveInt, SecretStr, field_validator
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
-from webcluster import __version__
+from webcluster import __version__, default_models
 
 IN_PROCESS_BROKER = "memory://"
 DEFAULT_OWNER = "default"
@@ -28,8 +28,8 @@ class Settings(BaseSettings):
     broker_url: SecretStr = SecretStr(IN_PROCESS_BROKER)
     api_keys: Annotated[list[tuple[str, SecretStr]], NoDecode] = []
     backends: FilePath | None = None
-    model: str = "Xenova/all-MiniLM-L6-v2"
-    multilingual_model: str = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
+    model: str = default_models.MODEL
+    multilingual_model: str = default_models.MULTILINGUAL_MODEL
     naming_url: str | None = None
     naming_model: str | None = None
     naming_key: SecretStr | None = None

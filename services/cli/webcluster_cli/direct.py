@@ -4,8 +4,10 @@ Starting a service takes far longer than clustering a short list. Whatever is un
 left to the service all the same, so that each refusal and each reason for a skip is worded once.
 """
 
+import gc
+import os
 from collections.abc import Iterator, Sequence
-from contextlib import nullcontext, suppress
+from contextlib import contextmanager, nullcontext, suppress
 from dataclasses import replace
 from typing import Any
 
@@ -63,10 +65,11 @@ def _read(source: dict[str, Any]) -> tuple[Listing, dict[str, Any]] | None:
 
 
 def _cluster(listing: Listing, entries: list[Entry], options: JobOptions) -> Contents:
-    from webcluster.engine.types import EngineError
-    from webcluster.library import Result
-    from webcluster.library.items import items_of
-    from webcluster.library.sorting import sort
+    with _quick_imports():
+        from webcluster.engine.types import EngineError
+        from webcluster.library import Result
+        from webcluster.library.items import items_of
+        from webcluster.library.sorting import sort
 
     try:
         with progress_bar() if len(entries) > _DOCUMENTS_WORTH_A_BAR else nullcontext() as show:
@@ -85,3 +88,14 @@ def _cluster(listing: Listing, entries: list[Entry], options: JobOptions) -> Con
             yield replace(row, cells=entry.cells, url=entry.url and without_credentials(entry.url))
 
     return replace(contents, read=with_cells, columns=listing.columns)
+
+
+@contextmanager
+def _quick_imports() -> Iterator[None]:
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # the engine uses one, and idle ones spin
+    gc.disable()  # modules make many objects and no garbage
+    try:
+        yield
+    finally:
+        gc.freeze()
+        gc.enable()

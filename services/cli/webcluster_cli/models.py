@@ -10,7 +10,7 @@ def models(names: tuple[str, ...]) -> None:
 
     NAMES are hub names or folders; by default, WEBCLUSTER_MODEL and WEBCLUSTER_MULTILINGUAL_MODEL.
     """
-    from webcluster.engine.encoders.choice import configured_models
+    from webcluster.default_models import configured_models
     from webcluster.engine.encoders.onnx import OnnxEncoder
     from webcluster.engine.types import ModelUnavailable
 

@@ -9,7 +9,6 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from webcluster import export, outline
-from webcluster.engine.layout import map_positions
 from webcluster.engine.types import UNCLUSTERED, Features, Floats, Integers
 from webcluster.export.contents import Contents, Row
 from webcluster.export.table import Table, giving_way
@@ -60,6 +59,8 @@ class Result:
     def coordinates(self) -> Floats:
         """(documents, 2): places on a map, from 0 to 1."""
         if self._state.coordinates is None:
+            from webcluster.engine.layout import map_positions  # slow to import, and often not wanted
+
             self._state.coordinates = map_positions(self.features, sorting.engine_clusters(self.clusters))
         return self._state.coordinates
 

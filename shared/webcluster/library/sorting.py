@@ -8,10 +8,11 @@ from datetime import UTC, datetime
 from functools import lru_cache
 from typing import Any
 
+from webcluster.default_models import configured_models
 from webcluster.engine import types as engine
 from webcluster.engine.assign import assign_documents
 from webcluster.engine.clustering.similarity import take
-from webcluster.engine.encoders.choice import configured_models, default_encoder
+from webcluster.engine.encoders.choice import default_encoder
 from webcluster.engine.encoders.protocol import Encoder
 from webcluster.engine.pipeline import cluster_documents, featurise
 from webcluster.engine.recognition import Edition

@@ -30,7 +30,7 @@ class State:
     coordinates: Floats | None = None
 
 
-class _SavedDocument(BaseModel):
+class _SavedDocument(BaseModel, defer_build=True):
     id: int | str | None
     url: str | None
     title: str
@@ -42,7 +42,7 @@ class _SavedDocument(BaseModel):
     y: float
 
 
-class _Saved(BaseModel):
+class _Saved(BaseModel, defer_build=True):
     version: Literal[1]
     job: Job
     parameters: dict[str, object]

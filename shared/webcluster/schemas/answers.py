@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 from datetime import datetime
 from typing import Any, Literal
 
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, ConfigDict, Field
 
 from webcluster.parameters import Granularity
 from webcluster.schemas.requests import Search, Site
@@ -15,7 +15,11 @@ EditKind = Literal["name", "label", "merge", "move", "undo"]
 UNFINISHED: tuple[Status, ...] = ("queued", "running")
 
 
-class Listable(BaseModel, Mapping[str, Any]):
+class _Answer(BaseModel):
+    model_config = ConfigDict(defer_build=True)  # a short command uses few of them
+
+
+class Listable(_Answer, Mapping[str, Any]):
     """An answer that comes in lists. It is a mapping too, so that a list of them makes a data frame."""
 
     def __getitem__(self, name: str) -> Any:
@@ -28,13 +32,13 @@ class Listable(BaseModel, Mapping[str, Any]):
         return len(vars(self))
 
 
-class Progress(BaseModel):
+class Progress(_Answer):
     stage: Literal["queued", "searching", "discovering", "reading", "clustering", "done"]
     done: int
     total: int = Field(description="While a site is being discovered, the pages found so far.")
 
 
-class ClusterChange(BaseModel):
+class ClusterChange(_Answer):
     new: bool = Field(description="The parent job had no such cluster.")
     added: int = Field(description="How many of its documents are new.")
     removed: int = Field(description="How many of its documents have gone.")
@@ -66,7 +70,7 @@ class ChangedCluster(Listable):
     removed: int
 
 
-class Change(BaseModel):
+class Change(_Answer):
     """How an update differs from its parent. The lists name clusters at every level."""
 
     added: int = Field(description="How many documents are new.")
@@ -76,7 +80,7 @@ class Change(BaseModel):
     gone_clusters: list[ChangedCluster] = Field(description="Those that have no documents left.")
 
 
-class InputReport(BaseModel):
+class InputReport(_Answer):
     """How a file was read."""
 
     format: str
@@ -91,7 +95,7 @@ class RankedWord(Listable):
     score: float
 
 
-class Delivery(BaseModel):
+class Delivery(_Answer):
     id: str = Field(description="The `webhook-id` header of every attempt.")
     state: Literal["waiting", "pending", "delivered", "failed"]
     attempts: int
@@ -147,7 +151,7 @@ class Job(JobSummary):
     webhook: Delivery | None = None
 
 
-class JobPage(BaseModel):
+class JobPage(_Answer):
     total: int
     jobs: list[JobSummary]
 
@@ -170,7 +174,7 @@ class Document(Listable):
     parent_index: int | None = Field(description="Its index in the job that it was gathered from or updates.")
 
 
-class DocumentPage(BaseModel):
+class DocumentPage(_Answer):
     total: int
     documents: list[Document]
 
@@ -184,7 +188,7 @@ class RemovedDocument(Listable):
     path: list[int]
 
 
-class RemovedPage(BaseModel):
+class RemovedPage(_Answer):
     total: int
     documents: list[RemovedDocument]
 
@@ -197,7 +201,7 @@ class Edit(Listable):
     made_at: datetime
 
 
-class EditPage(BaseModel):
+class EditPage(_Answer):
     total: int
     edits: list[Edit] = Field(description="Newest first.")
 
@@ -209,22 +213,22 @@ class Vector(Listable):
     estimated: bool = Field(default=False, description="`dense` was estimated from its words, not encoded.")
 
 
-class VectorPage(BaseModel):
+class VectorPage(_Answer):
     total: int
     features: str | None
     vectors: list[Vector]
 
 
-class BackendName(BaseModel):
+class BackendName(_Answer):
     name: str
     kind: str
 
 
-class BackendList(BaseModel):
+class BackendList(_Answer):
     backends: list[BackendName]
 
 
-class Caller(BaseModel):
+class Caller(_Answer):
     """Whose key is in use, and what the service offers them."""
 
     owner: str | None = Field(description="The key's name; null where the service has no keys.")
@@ -232,7 +236,7 @@ class Caller(BaseModel):
     max_request_bytes: int
 
 
-class Problem(BaseModel):
+class Problem(_Answer):
     """RFC 9457."""
 
     type: str = "about:blank"

@@ -1,25 +1,14 @@
 """Chooses between the usual encoder and the multilingual one."""
 
-import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from webcluster.engine.encoders.onnx import OnnxEncoder
 from webcluster.engine.encoders.protocol import Encoder
 from webcluster.engine.types import Floats
-from webcluster.settings import Settings
 
 # A multilingual model is slower and worse on English, so up to this share of a list goes by its words alone.
 _STRAY_SHARE = 0.15
-
-
-def configured_models() -> tuple[str, str]:
-    """The usual model and the multilingual one, whatever is wrong with a server's other settings."""
-    usual, multilingual = (
-        os.environ.get(f"WEBCLUSTER_{name.upper()}") or Settings.model_fields[name].default
-        for name in ("model", "multilingual_model")
-    )
-    return usual, multilingual
 
 
 def default_encoder(model: str, multilingual_model: str, *, wait: bool = True) -> Encoder:

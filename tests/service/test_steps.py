@@ -6,9 +6,11 @@ from types import SimpleNamespace
 import pytest
 from sqlalchemy import event
 
+from tests.support.planted import Recording, long_list
 from tests.support.web import Web, page, reply
 from webcluster.engine.encoders.onnx import OnnxEncoder
 from webcluster.engine.encoders.protocol import ModelPending
+from webcluster.engine.features import embedding, estimation
 from webcluster.settings import Settings
 from webcluster.store import schema, tasks
 from webcluster_api.app import create_app
@@ -35,7 +37,7 @@ def by_hand(database, tmp_path):
             ran.append(message.task)
         return ran
 
-    yield SimpleNamespace(client=app.test_client(), run_all=run_all)
+    yield SimpleNamespace(client=app.test_client(), run_all=run_all, tools=tools)
     app.extensions["webcluster"].waiting_room.close()
     tools.close()
 
@@ -54,6 +56,26 @@ def test_the_number_of_statements_does_not_grow_with_the_documents(database, by_
         return len([statement for statement in statements if "LISTEN" not in statement])
 
     assert count(range(10)) == count(range(10, 310))
+
+
+def test_a_long_list_is_encoded_in_part_whatever_is_cached(by_hand, monkeypatch):
+    monkeypatch.setattr(embedding, "LONG_LIST", 500)
+    monkeypatch.setattr(estimation, "_LEAST_ENCODED", 100)
+    by_hand.tools.encoder = encoder = Recording()
+    texts = [document.text for document in long_list(600)[0]]
+
+    def vectors(features):
+        request = {"documents": [{"text": text} for text in texts], "language": "en", "features": features}
+        path = by_hand.client.post("/jobs", json=request).location
+        by_hand.run_all()
+        return by_hand.client.get(f"{path}/vectors?limit=600").json["vectors"]
+
+    first = vectors("auto")
+    exact = {texts[vector["index"]] for vector in first if not vector["estimated"]}
+    assert len(exact) == 100 + 600 // 8
+    assert exact == set(texts).intersection(encoder.passages)
+    assert not any(vector["estimated"] for vector in vectors("semantic"))
+    assert vectors("auto") == first
 
 
 def test_a_large_job_is_read_in_pieces_and_a_url_listed_twice_is_fetched_once(by_hand):

@@ -29,6 +29,19 @@ def planted(each=8, topics=("car", "cat", "game"), seed=0, query="jaguar"):
     return documents, labels
 
 
+def long_list(count, subjects=range(8), seed=0):
+    """Documents of made-up words, 30 to a subject, and the subject of each."""
+    chance = random.Random(seed)
+    labels = chance.choices(subjects, k=count)
+    return [Document(text=" ".join(chance.sample(_made_up_words(label), 8))) for label in labels], labels
+
+
+@cache
+def _made_up_words(subject):
+    chance = random.Random(subject)
+    return ["".join(chance.choices("bcdfghkmnprtvz", k=7)) for _ in range(30)]
+
+
 class WordEncoder:
     """Sums a random direction for each longer word, so texts that share words lie near each other."""
 

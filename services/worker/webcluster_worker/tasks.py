@@ -14,7 +14,6 @@ from functools import partial
 
 from sqlalchemy import Connection
 
-from webcluster.engine.features.embedding import uses_encoder
 from webcluster.limits import MAX_TEXT_LENGTH
 from webcluster.queue import LARGEST_QUICK_JOB, Step
 from webcluster.store import documents, jobs, tasks
@@ -73,7 +72,7 @@ def _queue_pieces(work: Work) -> None:
         work.tools.children.prepare()
     unready = work.lease.read(partial(documents.unready, job_id=work.job.id))
     # Supplied text needs a piece only to be encoded.
-    to_encode = uses_encoder(work.options) and not work.job.dimensions
+    to_encode = work.encodes_ahead()
     to_read = [document for document in unready if document.page_key or to_encode]
     pieces = split(to_read)
 

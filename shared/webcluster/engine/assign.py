@@ -30,7 +30,9 @@ def assign_documents(
     `clusters` point into `members`, and `parameters` and `encoder` are those that made them.
     """
     check_vectors(members, newcomers)
-    corpus, embedding, features = featurise([*members, *newcomers], comparing(parameters), encoder)
+    # An estimated vector would make a newcomer's place depend on the other newcomers.
+    documents = [*members, *newcomers]
+    corpus, embedding, features = featurise(documents, comparing(parameters), encoder, exact=True)
     rows = corpus.rows[len(members) :]
     known, firsts = np.unique(corpus.rows[: len(members)], return_index=True)
     member_places = deepest_clusters(clusters, len(members))[firsts]

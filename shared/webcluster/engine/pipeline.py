@@ -56,12 +56,13 @@ def cluster_documents(
         memberships=None if top.memberships is None else top.memberships[corpus.rows],
         notes=[*features.notes, *top.notes],
         model=embedding.encoder.name if embedding and embedding.encoder else None,
+        estimated=embedding.estimated_among(corpus.rows) if embedding else None,
     )
 
 
 @one_blas_thread()
 def featurise(
-    documents: Sequence[Document], parameters: Parameters, encoder: Encoder
+    documents: Sequence[Document], parameters: Parameters, encoder: Encoder, *, exact: bool = False
 ) -> tuple[Corpus, Embedding | None, Features]:
     """The documents as words, as the encoder's vectors, and as features, with one row for each corpus row."""
     kind = choose_method(parameters, len(documents)).features
@@ -72,7 +73,7 @@ def featurise(
     if kind == "lexical":
         return corpus, None, lexical
     try:
-        embedding = embed(documents, corpus, parameters, encoder)
+        embedding = embed(documents, corpus, parameters, encoder, exact)
     except ModelUnavailable as error:
         if kind == "semantic":
             raise

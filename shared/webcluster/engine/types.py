@@ -99,6 +99,7 @@ class Clustering:
     memberships: Floats | None = None  # one column for each of `clusters`, in their order
     notes: list[str] = field(default_factory=list)  # what the user should know, as sentences
     model: str | None = None  # the name of the encoder that was used
+    estimated: NDArray[np.bool_] | None = None  # true where the vector was estimated from words, not encoded
 
     @property
     def unclustered(self) -> list[int]:

@@ -106,6 +106,7 @@ def update_clusters(
         similarity="cosine",
         notes=notes,
         model=embedding.encoder.name if embedding and embedding.encoder else None,
+        estimated=embedding.estimated_among(rows) if embedding else None,
     )
     changes = _changes(clusters, tree, kept)
     gone = [cluster for cluster in walk(clusters) if cluster.id not in changes]

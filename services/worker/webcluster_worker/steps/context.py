@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING
 from webcluster.backends import load_backends
 from webcluster.broker import redis_client
 from webcluster.engine.encoders.protocol import Encoder
+from webcluster.engine.features.embedding import estimates_vectors, uses_encoder
 from webcluster.schemas import JobOptions
 from webcluster.settings import Settings
 from webcluster.store.database import Record
@@ -107,6 +108,14 @@ class Work:
         finally:
             if has_turn:
                 share.release()
+
+    def encodes_ahead(self) -> bool:
+        """Whether the engine will ask for every text's vector, so that each can be encoded as it is read."""
+        job = self.job
+        is_assign = job.assign_to and job.kind != "update"
+        has_own_vectors = bool(job.dimensions)
+        encodes_all = is_assign or not estimates_vectors(self.options, job.total)
+        return uses_encoder(self.options) and encodes_all and not has_own_vectors
 
     def should_give_way(self) -> bool:
         """Whether to save and raise Postponed: this worker is stopping, or a new one can share the pieces."""

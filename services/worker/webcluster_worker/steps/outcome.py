@@ -90,7 +90,7 @@ class _VectorRows:
         features = self.clustering.features
         dense, sparse = features.dense.astype("<f4", copy=False), features.sparse
         term_ids, weights = sparse.indices.astype("<i4", copy=False), sparse.data.astype("<f4", copy=False)
-        bounds = sparse.indptr.tolist()
+        bounds, estimated = sparse.indptr.tolist(), self.clustering.estimated
         for row, position in enumerate(self.positions):
             own = slice(bounds[row], bounds[row + 1])
             yield {
@@ -98,6 +98,7 @@ class _VectorRows:
                 "dense": dense[row].tobytes(),
                 "term_ids": term_ids[own].tobytes(),
                 "term_weights": weights[own].tobytes(),
+                "estimated": estimated is not None and bool(estimated[row]),
             }
 
 

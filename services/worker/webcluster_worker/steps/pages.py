@@ -8,7 +8,7 @@ from typing import Any
 
 from sqlalchemy import Connection
 
-from webcluster.engine.features.embedding import EncodingAhead, uses_encoder
+from webcluster.engine.features.embedding import EncodingAhead
 from webcluster.engine.types import Document
 from webcluster.limits import MAX_TEXT_LENGTH
 from webcluster.store import counters, documents, reuse
@@ -41,7 +41,7 @@ class PageWriter:
     def __init__(self, work: Work) -> None:
         self._work = work
         self.updated_job: str | None = work.job.assign_to if work.job.kind == "update" else None
-        self.encodes = uses_encoder(work.options) and not work.job.dimensions  # of the caller's own vectors
+        self.encodes = work.encodes_ahead()
         self._ahead = EncodingAhead(work.options, work.encoder)
         self._rows: list[dict[str, Any]] = []
         self._counts: Counter[tuple[str, str]] = Counter()

@@ -6,13 +6,15 @@ from contextlib import suppress
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 
 from webcluster.engine.encoders.protocol import Encoder, ModelPending
+from webcluster.engine.features.estimation import LONG_LIST, encode_or_estimate
 from webcluster.engine.features.lexical import implied_query
 from webcluster.engine.features.passages import own_passage, passages_in_list
 from webcluster.engine.text.corpus import Corpus
 from webcluster.engine.text.language import detect_language, detect_languages
-from webcluster.engine.types import Document, EngineError, Floats, ModelUnavailable
+from webcluster.engine.types import Document, EngineError, Floats, Integers, ModelUnavailable
 from webcluster.parameters import Parameters, choose_method
 
 _LEAST_KNOWN_SHARE = 1 / 3  # of a list; for fewer, the encoder would only unbalance it
@@ -28,16 +30,32 @@ class Embedding:
     query: Floats | None = None  # the unit vector of the given or implied query
     encoder: Encoder | None = None  # the one that made the vectors; None for the caller's own, or for none
     notes: Sequence[str] = ()
+    estimated: NDArray[np.bool_] | None = None  # (rows,) true for a vector that was estimated from words
+
+    def estimated_among(self, rows: Integers) -> NDArray[np.bool_] | None:
+        return None if self.estimated is None else self.estimated[rows]
 
 
 def uses_encoder(parameters: Parameters) -> bool:
     return choose_method(parameters, 0).features in ("auto", "semantic")
 
 
+def estimates_vectors(parameters: Parameters, count: int) -> bool:
+    """Whether only a part of a list of this length is encoded."""
+    return count > LONG_LIST and choose_method(parameters, 0).features == "auto"
+
+
 def embed(
-    documents: Sequence[Document], corpus: Corpus, parameters: Parameters, encoder: Encoder
+    documents: Sequence[Document],
+    corpus: Corpus,
+    parameters: Parameters,
+    encoder: Encoder,
+    exact: bool = False,
 ) -> Embedding:
-    """Raises ModelUnavailable without a model, and EngineError if the caller's vectors don't fit together."""
+    """With `exact`, no vector is estimated, however long the list.
+
+    Raises ModelUnavailable without a model, and EngineError if the caller's vectors don't fit together.
+    """
     languages = [code or _likely_language(corpus.documents[row]) for row, code in enumerate(corpus.languages)]
     if any(document.vector is not None for document in documents):
         return Embedding(_callers_vectors(documents, corpus), languages)
@@ -58,15 +76,20 @@ def embed(
         return Embedding(np.zeros((len(corpus.documents), 0), np.float32), languages, notes=notes)
 
     passages = passages_in_list(documents, corpus, known)
+    if estimates_vectors(parameters, len(known)) and not exact:
+        vectors, estimated = encode_or_estimate(passages, corpus, np.array(known), encoder)
+    else:
+        vectors, estimated = _encode_rows(passages, known, len(corpus.documents), encoder), None
     query = parameters.query or " ".join(corpus.spellings[term] for term in implied_query(corpus))
     strays = len(worded) - len(known)
     subject = "One document was" if strays == 1 else f"{strays:,} documents were"
     return Embedding(
-        _encode_rows(passages, known, len(corpus.documents), encoder),
+        vectors,
         languages,
         _query_vector(query, passages, encoder),
         encoder,
         _words_only_notes(subject, unknown, reason),
+        estimated,
     )
 
 

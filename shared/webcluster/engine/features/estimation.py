@@ -1,0 +1,118 @@
+"""Spares the encoder most of a long list, by estimating vectors from words.
+
+A sample is encoded, and ridge regression learns from it what each word adds to a vector. The texts about
+which their words then say least are encoded next, in a few rounds, and the rest keep their estimates.
+"""
+
+from collections.abc import Sequence
+from zlib import crc32
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.sparse import csr_array
+
+from webcluster.engine.encoders.protocol import Encoder
+from webcluster.engine.features.selection import document_frequency, unit_length
+from webcluster.engine.features.vectors import unit_rows
+from webcluster.engine.text.corpus import Corpus
+from webcluster.engine.types import Floats, Integers
+
+LONG_LIST = 5_000  # texts; up to here, every one is encoded
+
+_LEAST_ENCODED = 2_500
+_ENCODED_SHARE = 1 / 8  # on top of those
+_SAMPLE_SHARE = 0.5  # of the encoded texts; the others are the doubtful ones
+_ROUNDS = 2  # one text with new words often explains several others, which a later round can skip
+_RIDGE = 0.7
+_SOLVER_STEPS = 8
+_BLOCK_ROWS = 8_192
+
+
+def encode_or_estimate(
+    passages: Sequence[str], corpus: Corpus, rows: Integers, encoder: Encoder
+) -> tuple[Floats, NDArray[np.bool_]]:
+    """For every row of the corpus, its unit vector and whether that is an estimate.
+
+    `passages` are those of `rows`. Other rows get zeros.
+    """
+    words = _tf_idf(corpus)[rows]
+    budget = min(len(rows), _LEAST_ENCODED + int(_ENCODED_SHARE * len(rows)))
+    # By checksum, so that a list which changes a little keeps its sample, whose vectors a server has stored.
+    checksums = [crc32(passage.encode(errors="replace")) for passage in passages]
+    chosen = np.argsort(checksums, kind="stable")[: int(_SAMPLE_SHARE * budget)]
+    encoded = encoder.encode([passages[index] for index in chosen])
+    for rounds_left in range(_ROUNDS, 0, -1):
+        strengths = _Regression(words, chosen, encoded).strengths()
+        strengths[chosen] = np.inf
+        # A text that shares no word with the encoded ones has no estimate at all, whatever the budget.
+        count = max((budget - len(chosen)) // rounds_left, np.count_nonzero(strengths == 0) // rounds_left)
+        if len(doubtful := np.argsort(strengths, kind="stable")[:count]):
+            chosen = np.append(chosen, doubtful)
+            encoded = np.vstack([encoded, encoder.encode([passages[index] for index in doubtful])])
+
+    regression = _Regression(words, chosen, encoded)
+    vectors = np.zeros((len(corpus.documents), encoded.shape[1]), np.float32)
+    for block in _blocks(len(rows)):
+        vectors[rows[block]] = regression.estimates(block)
+    vectors[rows[chosen]] = encoded
+    is_estimate = np.zeros(len(vectors), np.bool_)
+    is_estimate[np.delete(rows, chosen)] = True
+    return vectors, is_estimate
+
+
+class _Regression:
+    """Predicts from each row of `words` how its vector differs from the mean. `chosen` rows are `encoded`."""
+
+    def __init__(self, words: csr_array, chosen: Integers, encoded: Floats) -> None:
+        self._words = words[:, np.unique(words[chosen].indices)]
+        self._mean = encoded.mean(axis=0)
+        self._weights = _ridge(self._words[chosen], encoded - self._mean)
+
+    def strengths(self) -> Floats:
+        """The length of each prediction. Ridge regression shrinks what it has little evidence for."""
+        blocks = _blocks(self._words.shape[0])
+        return np.concatenate([np.linalg.norm(self._words[b] @ self._weights, axis=1) for b in blocks])
+
+    def estimates(self, block: slice) -> Floats:
+        """Goes from the mean in the predicted direction, as far as the unit sphere.
+
+        Scaling the sum to length 1 would enlarge the mean too, and make all estimates resemble each other.
+        """
+        directions = unit_rows(self._words[block] @ self._weights)
+        along = directions @ self._mean
+        distances = np.sqrt(np.maximum(along**2 + 1 - self._mean @ self._mean, 0)) - along
+        return unit_rows(self._mean + distances[:, None] * directions)
+
+
+def _ridge(words: csr_array, targets: Floats) -> Floats:
+    """(terms, dimensions) weights, by conjugate gradients on the dual problem.
+
+    SciPy's and scikit-learn's sparse solvers take one dimension at a time, which is many times slower.
+    """
+    transposed = words.T.tocsr()
+    weights = np.zeros((words.shape[1], targets.shape[1]), np.float32)
+    residual, direction = targets.copy(), targets.copy()
+    error = np.vdot(residual, residual)
+    for _ in range(_SOLVER_STEPS):
+        if error < 1e-9:
+            break
+        by_term = transposed @ direction
+        product = words @ by_term + _RIDGE * direction
+        step = error / np.vdot(direction, product)
+        weights += step * by_term
+        residual -= step * product
+        earlier, error = error, np.vdot(residual, residual)
+        direction = residual + error / earlier * direction
+    return weights
+
+
+def _tf_idf(corpus: Corpus) -> csr_array:
+    """Unit rows. Unlike the lexical features, these keep the query's words, as the encoder reads them too."""
+    table = corpus.counts[:, np.flatnonzero(~corpus.is_stop)]
+    rarity = 1 + np.log((1 + table.shape[0]) / (1 + document_frequency(table)))
+    table.data = (1 + np.log(table.data)) * rarity[table.indices]
+    return unit_length(table)
+
+
+def _blocks(count: int) -> list[slice]:
+    return [slice(start, start + _BLOCK_ROWS) for start in range(0, count, _BLOCK_ROWS)]

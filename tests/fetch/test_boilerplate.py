@@ -2,6 +2,7 @@
 
 import pytest
 
+from tests.fetch.helpers import read_one
 from tests.support.web import PROSE, page
 from webcluster_worker.extract import extract_page
 
@@ -43,6 +44,18 @@ def test_only_the_post_is_read(post, other, layout):
 @pytest.mark.parametrize("name", ["has-sidebar comments-open", "tone-comment", "commentary"])
 def test_a_wrappers_name_does_not_hide_the_article(name):
     assert PARAGRAPH in html(f"<div class='{name}'><h1>Swarms</h1>{f'<p>{PARAGRAPH}' * 4}</div>").text
+
+
+@pytest.mark.parametrize(
+    "control",
+    [
+        "<p><a accesskey=n href=a>x</a></p>",
+        "<button>OK</button>",
+        "<tr><td><a lang=a href=a>x</a><td><a lang=b href=b>y</a>",
+    ],
+)
+def test_thousands_of_controls_do_not_exhaust_a_parser(reader, web, control):
+    assert read_one(reader, web.add("/", page("Hives", f"{PROSE}<table>{control * 5000}"))).title == "Hives"
 
 
 def test_links_within_a_sentence_stay():

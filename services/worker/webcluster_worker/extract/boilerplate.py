@@ -75,16 +75,17 @@ class Boilerplate:
             if role := _role_by_name(block):
                 self._mark(role, [block])
         navigating = select(self._document, _NAVIGATING)
+        is_notice = cache(_is_cookie_notice)  # many buttons may share one large ancestor
         for control in select(self._document, _CONTROLS):
             label = words(text) if len(text := _text(control)) <= _MAX_LABEL_LENGTH else ""
             if label in _link_labels():
                 navigating.append(control)
             elif label in listed("accept"):
-                self._mark("never", islice(filter(_is_cookie_notice, _ancestors(control)), 1))
+                self._mark("never", islice(filter(is_notice, _ancestors(control)), 1))
         self._mark("never", _bars(navigating))
 
     def _mark(self, role: str, blocks: Iterable[ElementNode]) -> None:
-        for block in blocks:
+        for block in dict.fromkeys(blocks):
             holds_heading = self._heading is not None and block.contains(self._heading)
             if block.tag not in ("body", "html") and not holds_heading and not block.query_selector(_ARTICLE):
                 block.set_attribute("data-boilerplate", role)
@@ -143,14 +144,18 @@ def _bar_around(link: ElementNode, signs: set[ElementNode], seen: set[ElementNod
     """The pager or language switcher that the link is part of. None for a link within a sentence."""
     bar = None
     for block in _ancestors(link):
-        if block in seen or len(_text(block)) > _MAX_BAR_LENGTH or block.query_selector("h1, h2"):
+        if block in seen:
             break
         seen.add(block)
+        if len(_text(block)) > _MAX_BAR_LENGTH or block.query_selector("h1, h2"):
+            break
         links = select(block, _CONTROLS)
         if sum(other in signs for other in links) > 1:
             table = block.closest("table") if block.tag in ("tr", "tbody") else None
-            if table and len(_unlinked_text(table)) <= _MAX_UNLINKED_TABLE_LENGTH:
-                return table
+            if table and table not in seen:
+                seen.add(table)
+                if len(_unlinked_text(table)) <= _MAX_UNLINKED_TABLE_LENGTH:
+                    return table
             unlinked = _unlinked_text(block)
             return block if len(unlinked) <= _MAX_UNLINKED_LENGTH and not unlinked.endswith(".") else bar
         if len(links) > 1 or not _ONLY_SEPARATORS.fullmatch(_unlinked_text(block)):
@@ -164,7 +169,7 @@ def _is_menu(row: ElementNode) -> bool:
     """Short links side by side, with nothing but bars or arrows between them."""
     links = select(row, "a[href]")
     return (
-        len(links) >= _LEAST_MENU_LINKS
+        _LEAST_MENU_LINKS <= len(links) <= _MAX_BAR_LENGTH
         and all(len(_text(link)) <= _MAX_LABEL_LENGTH for link in links)
         and _ONLY_SEPARATORS.fullmatch(_unlinked_text(row)) is not None
     )

@@ -6,7 +6,18 @@ DATA is a folder of labelled suites, as benchmarks/suites.py describes. Prints M
 import argparse
 from pathlib import Path
 
-from benchmarks.speed import crawl, editing, interfaces, load, pages, scale, snippets, web_page
+from benchmarks.speed import (
+    crawl,
+    editing,
+    exports,
+    interfaces,
+    load,
+    pages,
+    scale,
+    snippets,
+    start_up,
+    web_page,
+)
 
 SECTIONS = {
     "pages": pages.run,
@@ -14,6 +25,8 @@ SECTIONS = {
     "snippets": snippets.run,
     "interfaces": interfaces.run,
     "editing": editing.run,
+    "exports": exports.run,
+    "start-up": start_up.run,
     "web-page": web_page.run,
     "workers": load.workers,
     "joining": load.joining,

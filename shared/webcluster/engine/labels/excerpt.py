@@ -73,6 +73,7 @@ class Reader:
         self._leads_noun = forms_among(listed_words(self._usual, "before_nouns"))
         self._leads_verb = forms_among(listed_words(self._usual, "before_verbs"))
         self._follows_verb = forms_among(listed_words(self._usual, "after_verbs"))
+        self._is_noun = forms_among(listed_words(self._usual, "nouns"))
         self._is_filler = forms_among(listed_words(self._usual, "fillers"))
         self._is_acronym = np.array([form.isupper() and len(form) > 2 for form in corpus.forms] + [False])
         self._is_calendar = forms_among(calendar_words(self._usual))
@@ -117,6 +118,7 @@ class Reader:
         roles = np.append(corpus.roles[terms[:-1]], np.uint8(Role.NONE))
         is_english = self._is_english[forms[:-1]] & (spoken != "en")[documents]
         roles[(is_glued | shifted(is_glued, -1)) & (roles > Role.DETAIL)] = Role.DETAIL  # "drive-in"
+        roles[self._is_noun[forms]] = Role.GENERIC
         roles[self._is_filler[forms] & ~whole_query] = Role.NONE
         is_number = roles == Role.DETAIL
         roles[self._is_calendar[forms] & (shifted(is_number, 1) | shifted(is_number, -1))] = Role.NONE

@@ -6,6 +6,7 @@
 | `stop` | more stop words |
 | `connectors` | the stop words that may stand inside a phrase |
 | `vague` | nouns that count for clustering, but are too general to be a label alone |
+| `nouns` | stop words that may still be part of a label, as in "spare parts" |
 | `fillers` | words that count for clustering, but are never part of a label |
 | `modifiers`, `verbs` | words that can't end a label, and that can't be in one |
 | `not_a_noun` | a pattern for last words that are likely no noun, or one in an oblique case |

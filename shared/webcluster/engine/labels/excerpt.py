@@ -20,6 +20,7 @@ Flags = NDArray[np.bool_]
 _OPENING_WORDS, _LEAD_WORDS = 35, 80
 _LONGEST_TITLE = 40
 _KATAKANA = re.compile("[\u30a1-\u30ff]+")
+_STRAYS = 5  # documents
 _QUOTE_REACH = 3  # words on each side of "the" or "with" that are taken for English too
 
 
@@ -33,6 +34,7 @@ class Excerpt:
     sizes: Integers  # (groups,) documents here
     weights: NDArray[np.float64]  # (groups,) how many of its documents each one here stands for
     languages: list[str]  # (groups,) that of most of its documents
+    common_languages: set[str]  # of the whole list: a few strays are not worth loading a dictionary for
 
     documents: Integers  # (words,)
     forms: NDArray[np.int32]
@@ -58,7 +60,12 @@ class Reader:
     def __init__(self, corpus: Corpus, parameters: Parameters) -> None:
         self._corpus = corpus
         self._usual = corpus.language or "en"
-        spoken = list(dict.fromkeys(corpus.languages))
+        speakers = Counter(corpus.languages)
+        spoken = list(speakers)
+        self._common_languages = {
+            self._usual,
+            *(code for code in spoken if code and speakers[code] > _STRAYS),
+        }
         self._banned = phrase_terms(
             [*parameters.banned_labels, *parameters.stop_words], spoken, corpus.term_ids
         )
@@ -132,6 +139,7 @@ class Reader:
             sizes=sizes,
             weights=weights,
             languages=languages,
+            common_languages=self._common_languages,
             documents=documents,
             forms=forms[:-1],
             in_title=places < titles[documents],

@@ -21,7 +21,9 @@ _CYRILLIC = re.compile("(?:[a-z0-9]+-)?[а-яё]+(?:-[а-яё]+)*", re.IGNORECAS
 _GERMAN_S = re.compile("(?:er|[tlm])s$")
 
 
-def as_noun_phrase(text: str, words: list[str], before: str, language: str) -> tuple[str, float]:
+def as_noun_phrase(
+    text: str, words: list[str], before: str, language: str, *, with_dictionary: bool = True
+) -> tuple[str, float]:
     """The text as a heading would have it, and from 0 to 1 how likely it is a noun phrase.
 
     `words` are the text's, and `before` is a word that stood in front of it.
@@ -32,15 +34,15 @@ def as_noun_phrase(text: str, words: list[str], before: str, language: str) -> t
     fitness = 1.0
     if language == "en":
         fitness = _english(text)
-    elif language == "de":
+    elif language == "de" and with_dictionary:
         text, fitness = _german(text, before)
-    elif language == "ru":
+    elif language == "ru" and with_dictionary:
         text, fitness = _russian(text)
     elif language in ("zh", "ja"):
         # A lone character is mostly a prefix, a suffix, or a piece of a word that the segmenter doesn't know.
         lone = [len(word) == 1 and bool(_IDEOGRAPH.match(word)) for word in (words[0], words[-1])]
         fitness = _UNFIT if len(text) == 1 else UNLIKELY if any(lone) else 1
-    elif language in _DECLINING:
+    elif language in _DECLINING and with_dictionary:
         text, fitness = _declined(text, _DECLINING[language])
     return text, fitness * (UNLIKELY if is_unlikely else 1)
 

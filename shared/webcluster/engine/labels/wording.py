@@ -38,7 +38,7 @@ def listed(names: list[str], language: str) -> str:
 
 class Wording:
     def __init__(self, corpus: Corpus, excerpt: Excerpt, query: str | None) -> None:
-        self._corpus = corpus
+        self._corpus, self._excerpt = corpus, excerpt
         self._rows: list[int] = excerpt.rows[excerpt.documents].tolist()
         self._forms: list[int] = excerpt.forms.tolist()
         self._gaps: list[int] = excerpt.gaps.tolist()
@@ -60,7 +60,8 @@ class Wording:
         # A subject such as "Atari" has a site too, but is also spoken of elsewhere.
         on_own_site = self._share_on_own_site(text, witnesses)
         fitness *= 1 - on_own_site if on_own_site < 0.6 else 0.01
-        text, grammar = as_noun_phrase(text, words, forms[self._forms[start - 1]], language)
+        before, is_common = forms[self._forms[start - 1]], language in self._excerpt.common_languages
+        text, grammar = as_noun_phrase(text, words, before, language, with_dictionary=is_common)
         return text, fitness * grammar
 
     def _spell(self, starts: list[int], length: int, language: str) -> tuple[str, int]:

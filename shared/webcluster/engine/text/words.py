@@ -5,7 +5,6 @@ import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import cache
 from itertools import count
 
 import numpy as np
@@ -25,7 +24,12 @@ _JOINT = "\u200b"  # put between the words of an unspaced script
 _BATCH_CHARACTERS = 1 << 18
 _LAST_CLASSIFIED = 0x20000  # from here on, nearly everything is Han
 
-_OTHER, _LOWER, _UPPER, _DIGIT = range(4)
+_OTHER, _LOWER, _UPPER, _DIGIT, _UNSEEN = range(5)
+_BY_CATEGORY = dict.fromkeys(("Ll", "Lo", "Lm", "Mn", "Mc"), _LOWER)
+_BY_CATEGORY |= {"Lu": _UPPER, "Lt": _UPPER, "Nd": _DIGIT, "Nl": _DIGIT}
+_KINDS = np.full(_LAST_CLASSIFIED + 1, _UNSEEN, np.uint8)
+_KINDS[0x200C] = _LOWER  # Persian writes a non-joiner inside words
+_KINDS[0xFE00:0xFE10] = _OTHER  # variation selectors follow emoji
 
 
 class Gap:
@@ -50,7 +54,7 @@ def split_words(texts: Iterable[str]) -> Words:
         # The margins let every character look at its neighbours.
         joined = "\n\n\n" + "\n".join(batch) + "\n\n\n"
         codes = np.frombuffer(joined.encode("utf-32-le", "replace"), np.uint32)
-        kinds = _kinds().take(codes, mode="clip")
+        kinds = _kinds(codes)
         in_word = _in_word(codes, kinds)
         edges = np.flatnonzero(in_word[1:] != in_word[:-1]) + 1
         starts, ends = edges[::2], edges[1::2]
@@ -93,14 +97,13 @@ def _segmented(run: re.Match[str]) -> str:
     return _JOINT * before.isalnum() + words + _JOINT * after.isalnum()
 
 
-@cache
-def _kinds() -> NDArray[np.uint8]:
-    by_category = dict.fromkeys(("Ll", "Lo", "Lm", "Mn", "Mc"), _LOWER)
-    by_category |= {"Lu": _UPPER, "Lt": _UPPER, "Nd": _DIGIT, "Nl": _DIGIT}
-    categories = map(unicodedata.category, map(chr, range(_LAST_CLASSIFIED + 1)))
-    kinds = np.array([by_category.get(category, _OTHER) for category in categories], np.uint8)
-    kinds[0x200C] = _LOWER  # Persian writes a non-joiner inside words
-    kinds[0xFE00:0xFE10] = _OTHER  # variation selectors follow emoji
+def _kinds(codes: NDArray[np.uint32]) -> NDArray[np.uint8]:
+    """Each character is classified when the process first meets it: all of Unicode would take 40 ms."""
+    kinds = _KINDS.take(codes, mode="clip")
+    if (is_new := kinds == _UNSEEN).any():
+        for code in np.flatnonzero(np.bincount(codes[is_new].clip(max=_LAST_CLASSIFIED))).tolist():
+            _KINDS[code] = _BY_CATEGORY.get(unicodedata.category(chr(code)), _OTHER)
+        kinds = _KINDS.take(codes, mode="clip")
     return kinds
 
 

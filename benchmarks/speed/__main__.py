@@ -1,6 +1,7 @@
 """python -m benchmarks.speed DATA [SECTION ...]
 
 DATA is a folder of labelled suites, as benchmarks/suites.py describes. Prints Markdown tables.
+Set BASELINE_CHECKOUT to the folder of another checkout, to time that in the same run.
 """
 
 import argparse
@@ -33,7 +34,8 @@ SECTIONS = {
     "fairness": load.fairness,
     "killing": load.killing,
     "polling": load.polling,
-    "scale": scale.run,
+    "scale": scale.growth,
+    "long-lists": scale.long_lists,
 }
 
 parser = argparse.ArgumentParser(usage=__doc__)

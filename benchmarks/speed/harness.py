@@ -95,21 +95,26 @@ def as_request(case):
 
 
 def distinct_snippets(data, count, seed=0):
-    """New results of ordinary length, each spliced from three real ones on the same subject."""
+    return labelled_snippets(data, count, seed)[0]
+
+
+def labelled_snippets(data, count, seed=0):
+    """New results of ordinary length, each spliced from three real ones on one subject; and the subjects."""
     subjects = defaultdict(list)
     for case in load_suite(data, "ambient") + load_suite(data, "semeval"):
         for document, label in zip(case.documents, case.labels, strict=True):
             if label:
-                subjects[case.query, label].append(document)
-    pools = [pool for pool in subjects.values() if len(pool) >= 10]
+                subjects[f"{case.query} {label}"].append(document)
+    pools = {subject: pool for subject, pool in subjects.items() if len(pool) >= 10}
     chance = random.Random(seed)
     made = []
-    for pool in chance.choices(pools, weights=list(map(len, pools)), k=count):
-        titled, first, second = chance.sample(pool, 3)
+    labels = chance.choices(list(pools), weights=list(map(len, pools.values())), k=count)
+    for subject in labels:
+        titled, first, second = chance.sample(pools[subject], 3)
         head, tail = first.text.split(), second.text.split()
         words = head[: len(head) // 2] + tail[len(tail) // 2 :]
         made.append({"title": titled.title, "snippet": " ".join(words)})
-    return made
+    return made, labels
 
 
 def cpu_seconds(process):

@@ -43,7 +43,7 @@ def _time_all(service, documents):
     path = f"/jobs/{service.run(documents=documents, **_LEXICAL)['id']}"
     stored = {"search": {"backend": "stored", "size": 100}, "query": "the", **_LEXICAL}
     features = {
-        "`webcluster.cluster` (baseline)": lambda: webcluster.cluster(documents, **_LEXICAL),
+        "`webcluster.cluster`": lambda: webcluster.cluster(documents, **_LEXICAL),
         "`documents`": lambda: caller.job({"documents": documents, **_LEXICAL}),
         "`results`": lambda: caller.job({"results": hits, **_LEXICAL}),
         "a CSV body": lambda: caller.job(file.read_bytes(), "/jobs?features=lexical"),
@@ -57,14 +57,13 @@ def _time_all(service, documents):
             [*command, "--server", service.url], check=True, capture_output=True
         ),
         "`run`": lambda: subprocess.run(command, check=True, capture_output=True),
-        "`--help`": lambda: subprocess.run([WEBCLUSTER, "--help"], check=True, capture_output=True),
-        "`webcluster.cluster`, default features (baseline)": lambda: webcluster.cluster(documents),
+        "`webcluster.cluster`, default features": lambda: webcluster.cluster(documents),
         "Carrot2, default features": lambda: caller.call(
             "POST", "/service/cluster", {"documents": documents}
         ),
     }
     for feature, use in features.items():
-        for _ in range(1 if "default" in feature and len(documents) > 1000 else 3):
+        for _ in range(1 if len(documents) > 1000 else 3):
             with timed(feature):
                 use()
             caller.forget()

@@ -1,24 +1,23 @@
 """`webcluster run` on 100 snippets, beside the checkout that BASELINE_CHECKOUT names, if it is set."""
 
 import json
-import os
 import subprocess
 import sys
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from benchmarks.speed.checkouts import BASELINE, python_path
 from benchmarks.speed.harness import Stopwatch, as_request, duration, heading, row
 from benchmarks.suites import load_suite
 from tests.support.samples import ROOT
 from tests.support.service import environment
 
 LISTS = 9
-_SOURCES = ("shared", "services/api", "services/worker", "services/cli", "migrations")
 _COMMAND = [sys.executable, "-c", "from webcluster_cli.main import main; main()"]
 
 
 def run(data):
-    checkouts = [ROOT, *map(Path, filter(None, [os.environ.get("BASELINE_CHECKOUT")]))]
+    checkouts = [ROOT, BASELINE] if BASELINE else [ROOT]
     heading(f"Median of {LISTS} lists", "Time", *["Baseline", "Faster by"] * (len(checkouts) - 1))
     with TemporaryDirectory() as folder:
         files = [Path(folder, f"{number}.json") for number in range(LISTS)]
@@ -47,7 +46,7 @@ def run(data):
 
 def _command(checkout, arguments, folder):
     settings = environment() | {
-        "PYTHONPATH": os.pathsep.join(str(checkout.resolve() / source) for source in _SOURCES),
+        "PYTHONPATH": python_path(checkout),
         "PYTHONPYCACHEPREFIX": f"{folder}/bytecode",
         "PYTHONDONTWRITEBYTECODE": "",
     }

@@ -19,7 +19,7 @@ from threadpoolctl import threadpool_limits
 from benchmarks.quality import RememberingEncoder
 from benchmarks.suites import Case, load_suite, suite_names
 from webcluster.engine.assign import assign_documents
-from webcluster.engine.clustering.auto import smoothed
+from webcluster.engine.clustering.papers.smoothing import smoothed
 from webcluster.engine.clustering.papers.greedy import distortion, greedy_kmeans
 from webcluster.engine.clustering.papers.space import Space
 from webcluster.engine.clustering.papers.task import Task

@@ -216,6 +216,7 @@ def choose_method(parameters: Parameters, document_count: int) -> Method:
     _check_combination(parameters, method)
     _check_options(parameters.options, method)
     _check_size(parameters, method, document_count)
+    _check_counts(parameters, document_count)
     return method
 
 
@@ -331,6 +332,18 @@ def _check_options(options: Options, method: Method) -> None:
         )
     if (options.min_document_share or 0) > options.max_document_share:
         raise MethodError("options.min_document_share: it is above max_document_share; lower it")
+
+
+def _check_counts(parameters: Parameters, document_count: int) -> None:
+    k, least = parameters.k, parameters.min_cluster_size
+    if k and parameters.max_clusters and k > parameters.max_clusters:
+        raise MethodError("max_clusters: it is below k, the exact number of clusters; leave one of them out")
+    # A count of 0 stands for a list whose length is not known yet.
+    if k and least and 0 < document_count < k * least:
+        raise MethodError(
+            f"min_cluster_size: {k:,} clusters of {least:,} need {k * least:,} documents, and this job has "
+            f"{document_count:,}; lower it, or lower k"
+        )
 
 
 def _check_size(parameters: Parameters, method: Method, document_count: int) -> None:

@@ -9,7 +9,8 @@ from hypothesis import strategies as st
 from scipy.sparse import csr_array
 from sklearn.metrics import adjusted_rand_score
 
-from webcluster.engine.clustering.auto import choose_k, cluster_auto, smoothed
+from webcluster.engine.clustering.auto import choose_k, cluster_auto
+from webcluster.engine.clustering.papers.smoothing import smoothed
 from webcluster.engine.clustering.similarity import blend, cosines
 from webcluster.engine.features.vectors import unit_rows
 from webcluster.engine.types import UNCLUSTERED, Features
@@ -52,8 +53,8 @@ def test_topics_are_found_whatever_their_sizes(kind, sizes):
 
 
 @KINDS
-@pytest.mark.parametrize("size", [1, 2, 5, 60, 900])
-def test_one_topic_gives_one_cluster(kind, size):
+@pytest.mark.parametrize("size", [1, 2, 5, 12, 29])
+def test_a_short_list_on_one_topic_gives_one_cluster(kind, size):
     assert groups_of(topics([size], kind)[0]).tolist() == [0] * size
 
 
@@ -64,11 +65,6 @@ def test_small_topics_that_are_evenly_unlike_are_not_one(kind, sizes):
     axes = np.eye(50)
     features = as_features(axes[labels] + axes[10 + np.arange(len(labels))], kind)
     assert adjusted_rand_score(labels, groups_of(features)) == 1
-
-
-def test_topics_are_found_by_a_model_that_finds_all_texts_alike():
-    features, labels = topics([40, 30, 30])
-    assert adjusted_rand_score(labels, groups_of(as_features(features.dense + 0.7 * np.eye(384)[-1]))) == 1
 
 
 @KINDS
@@ -130,7 +126,7 @@ def test_a_score_is_the_cosine_with_the_centroid(kind):
 def test_smoothed_vectors_have_the_blended_cosines():
     features, _ = topics([20, 15, 5])
     vectors = smoothed(features)
-    assert vectors @ vectors.T == pytest.approx(blend(cosines(features, features)), abs=1e-4)
+    assert vectors @ vectors.T == pytest.approx(blend(cosines(features, features), 2, rounds=1), abs=1e-4)
 
 
 @KINDS

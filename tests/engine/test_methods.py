@@ -9,13 +9,13 @@ from scipy.sparse import csr_array
 from scipy.spatial.distance import cdist, pdist
 from sklearn.cluster import DBSCAN, KMeans
 from sklearn.mixture import GaussianMixture
-from webcluster.engine.clustering.coordinates import principal_coordinates
 
 from tests.support.planted import WordEncoder, blocks_of, planted
 from webcluster.engine.clustering.papers.agglomerative import agglomerative
 from webcluster.engine.clustering.papers.bisecting import bisecting_kmeans
 from webcluster.engine.clustering.papers.catalogue import run_method
 from webcluster.engine.clustering.papers.committee import committee
+from webcluster.engine.clustering.papers.coordinates import principal_coordinates
 from webcluster.engine.clustering.papers.dbscan import dbscan
 from webcluster.engine.clustering.papers.em import VARIANCE_FLOOR, fit_mixture
 from webcluster.engine.clustering.papers.greedy import distortion, greedy_kmeans, move_single_points

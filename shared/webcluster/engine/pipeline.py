@@ -7,6 +7,7 @@ import numpy as np
 
 from webcluster.engine.blas import one_blas_thread
 from webcluster.engine.clustering.auto import cluster_auto
+from webcluster.engine.clustering.limits import within_limits
 from webcluster.engine.clustering.papers.catalogue import run_method
 from webcluster.engine.clustering.similarity import take
 from webcluster.engine.clustering.tree import grow_tree
@@ -34,15 +35,15 @@ from webcluster.parameters import Method, Parameters, choose_method
 
 @one_blas_thread()
 def cluster_documents(
-    documents: Sequence[Document], parameters: Parameters, encoder: Encoder, *, split: bool = False
+    documents: Sequence[Document], parameters: Parameters, encoder: Encoder, *, gathered: int = 0
 ) -> Clustering:
     """Sorts the documents into a tree of labelled clusters. Raises EngineError or MethodError if it can't.
 
-    `split` is for documents gathered from an earlier result: it asks for finer clusters than they came in.
+    `gathered` is how many clusters of an earlier result the documents came from. They are sorted into more.
     """
     method = choose_method(parameters, len(documents))
     corpus, embedding, features = featurise(documents, parameters, encoder)
-    top, topics = find_topics(corpus, features, parameters, method)
+    top, topics = find_topics(corpus, features, parameters, method, gathered)
     labels = label_topics(corpus, topics, embedding, parameters)
     return Clustering(
         clusters=_clusters(topics, labels, corpus),
@@ -82,17 +83,17 @@ def featurise(
 
 
 def find_topics(
-    corpus: Corpus, features: Features, parameters: Parameters, method: Method
+    corpus: Corpus, features: Features, parameters: Parameters, method: Method, gathered: int = 0
 ) -> tuple[Partition, list[Topic]]:
     """The top level, and the whole tree without its labels."""
-    top = _largest_first(_group(features, parameters, method), corpus)
-    return top, grow_tree(features, top, parameters)
+    top = _largest_first(_group(features, parameters, method, gathered), corpus)
+    return top, grow_tree(features, top, parameters.min_cluster_size)
 
 
-def _group(features: Features, parameters: Parameters, method: Method) -> Partition:
+def _group(features: Features, parameters: Parameters, method: Method, gathered: int) -> Partition:
     if method.algorithm == "auto":
-        return cluster_auto(features, parameters)
-    return run_method(features, parameters, method)
+        return cluster_auto(features, parameters, gathered)
+    return within_limits(features, run_method(features, parameters, method), parameters)
 
 
 def _largest_first(partition: Partition, corpus: Corpus) -> Partition:

@@ -49,7 +49,7 @@ class Features:
     terms: Sequence[str]  # the name of each sparse column
     ranked_words: Sequence[RankedWord] = ()
     notes: Sequence[str] = ()
-    query_share: float | None = None  # the mean cosine with the query, whose direction `dense` has lost
+    has_query: bool = False  # whether the documents are the hits of a known query
 
 
 @dataclass(frozen=True)

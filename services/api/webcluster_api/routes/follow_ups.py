@@ -97,7 +97,8 @@ def gather_clusters(job_id: str, query: Wait, headers: SubmitHeaders, json: Gath
         parent_id=job_id,
         gathered={
             "labels": [] if is_everything else [node.label for node in chosen if node.documents],
-            "split": not is_recut or bool(parent.gathered and parent.gathered["split"]),
+            # The clusters that the documents came in, which the new job must outnumber.
+            "count": (parent.gathered or {}).get("count", 0) if is_recut else len(set(json.clusters)),
         },
         **(_live_source(parent) if is_everything else {}),
     )

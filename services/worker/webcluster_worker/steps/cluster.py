@@ -61,9 +61,9 @@ def _sort(work: Work, readable: Mapping[int, Document]) -> Outcome:
     if work.job.kind == "update":
         outcome = update(work, readable)
     else:
-        split = bool(work.job.gathered and work.job.gathered["split"])
+        gathered = work.job.gathered["count"] if work.job.gathered else 0
         outcome = Outcome(
-            cluster_documents(documents, work.options, work.encoder, split=split), list(readable)
+            cluster_documents(documents, work.options, work.encoder, gathered=gathered), list(readable)
         )
     if work.options.naming == "model":
         work.lease.progress(next_within=endpoint.timeout)

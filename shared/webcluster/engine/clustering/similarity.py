@@ -7,69 +7,99 @@ from scipy.sparse import csr_array
 
 from webcluster.engine.types import Features, Floats, Integers
 
-_NEIGHBOURS = 10
+_NEIGHBOURS = 17
 _NEIGHBOUR_SHARE = 1 / 3  # of a short list at most, or its topics would blend into one
-_NEIGHBOUR_WEIGHT = 2.0  # all together, beside the document's own 1
-_NEARNESS_POWER = 1.5
-_FULL_LIST = 50
+_NEIGHBOUR_WEIGHT = 2.5  # all together, beside the document's own 1
+_CLOSE_NEIGHBOURS = 5
 _DENSE_CELLS = 200_000  # up to here, dense arithmetic is quicker than sparse
-_LEAST_SAMPLE = 400
-_MOST_SAMPLE = 3_000
 
 
 def take(features: Features, rows: Integers | slice) -> Features:
     return replace(features, dense=features.dense[rows], sparse=features.sparse[rows])
 
 
-def sample_of(count: int, seed: int, at_least: int = 0, at_most: int = _MOST_SAMPLE) -> Integers:
-    """The rows whose every pair is compared: a short list whole, or a few hundred pairs a document."""
-    size = max(_LEAST_SAMPLE, at_least, min(int(16 * count**0.5), at_most))
+def sample_of(count: int, seed: int, size: int) -> Integers:
+    """Up to `size` of the rows, in order."""
     if count <= size:
         return np.arange(count)
     return np.sort(np.random.default_rng(seed).choice(count, size, replace=False))
 
 
-def fullness(count: int) -> float:
-    """From 0 to 1. In a short list the nearest neighbours are farther off, for want of choice."""
-    return min(1, count / _FULL_LIST)
+def word_cosines(left: Features, right: Features) -> Floats:
+    """(left, right) dot products of the sparse parts."""
+    if left is right and left.sparse.shape[0] * left.sparse.shape[1] <= _DENSE_CELLS:
+        words = left.sparse.toarray()
+        products: Floats = words @ words.T
+        return products
+    products = (left.sparse @ right.sparse.T).toarray()
+    return products
 
 
 def cosines(left: Features, right: Features) -> Floats:
     """(left, right) dot products of whole rows."""
-    if left is right and left.sparse.shape[0] * left.sparse.shape[1] <= _DENSE_CELLS:
-        words = left.sparse.toarray()
-        products: Floats = words @ words.T
-    else:
-        products = (left.sparse @ right.sparse.T).toarray()
+    products = word_cosines(left, right)
     if left.dense.shape[1]:
         products += left.dense @ right.dense.T
     return products
 
 
-def neighbour_weights(alike: Floats) -> csr_array:
+def above_median(similarity: Floats) -> Floats:
+    """Less what each document shares with most others. Long texts have many words in common by chance."""
+    roots = np.sqrt(np.median(similarity, axis=1).clip(0))
+    return _normalised(similarity - roots * roots[:, None])
+
+
+def neighbour_weights(similarity: Floats, sharpness: float) -> csr_array:
     """(documents, candidates) how much of each of its nearest candidates a document takes on."""
-    rows, candidates = alike.shape
-    count = max(1, min(_NEIGHBOURS, int(candidates * _NEIGHBOUR_SHARE)))
-    nearest = np.argpartition(alike, -count, axis=1)[:, -count:]
-    weights = np.take_along_axis(alike, nearest, axis=1).clip(0) ** np.float32(_NEARNESS_POWER)
+    rows, candidates = similarity.shape
+    nearest = _nearest(similarity, _NEIGHBOURS)
+    weights = np.take_along_axis(similarity, nearest, axis=1).clip(0) ** np.float32(sharpness)
     weights *= _NEIGHBOUR_WEIGHT / np.maximum(weights.sum(axis=1, keepdims=True), 1e-9)
-    return csr_array((weights.ravel(), nearest.ravel(), np.arange(rows + 1) * count), alike.shape)
+    starts = np.arange(rows + 1) * nearest.shape[1]
+    return csr_array((weights.ravel(), nearest.ravel(), starts), (rows, candidates))
 
 
-def blend(alike: Floats) -> Floats:
+def blend(similarity: Floats, sharpness: float, rounds: int = 2) -> Floats:
     """The cosines that documents have once each is added to its neighbours.
 
-    Two snippets on one subject often share no word, while their neighbours share many.
+    Two snippets on one subject often share no word, while their neighbours share many. The second round
+    blends the documents themselves again, with the better neighbours that the first one found.
     """
-    weights = neighbour_weights(without_diagonal(alike))
-    half = alike + weights @ alike
-    whole = half.T + weights @ half.T
-    lengths = np.sqrt(np.maximum(whole.diagonal(), 1e-9))
-    blended: Floats = whole / lengths / lengths[:, None]
+    blended = similarity
+    for _ in range(rounds):
+        weights = neighbour_weights(without_diagonal(blended), sharpness)
+        half = np.ascontiguousarray((similarity + weights @ similarity).T)
+        blended = _normalised(half + weights @ half)
     return blended
 
 
-def without_diagonal(alike: Floats) -> Floats:
-    others = alike.copy()
+def cohesion(similarity: Floats) -> float:
+    """How often two of a document's nearest neighbours are also each other's: the clustering coefficient.
+
+    It is near 0.2 for broad subjects that fade into one another, and above 0.5 for narrow, distinct ones.
+    """
+    others = without_diagonal(similarity)
+    nearest = _nearest(others, _CLOSE_NEIGHBOURS)
+    count = nearest.shape[1]
+    linked = np.zeros(others.shape, np.bool_)
+    np.put_along_axis(linked, nearest, np.take_along_axis(others, nearest, axis=1) > 0, axis=1)
+    triangles = linked[nearest[:, :, None], nearest[:, None, :]].sum()
+    return float(triangles / (len(others) * max(1, count * (count - 1))))
+
+
+def without_diagonal(similarity: Floats) -> Floats:
+    others = similarity.copy()
     np.fill_diagonal(others, 0)
     return others
+
+
+def _nearest(similarity: Floats, most: int) -> Integers:
+    count = max(1, min(most, int(similarity.shape[1] * _NEIGHBOUR_SHARE)))
+    return np.argpartition(similarity, -count, axis=1)[:, -count:]
+
+
+def _normalised(products: Floats) -> Floats:
+    lengths = np.sqrt(np.maximum(products.diagonal(), 1e-6))
+    products /= lengths
+    products /= lengths[:, None]
+    return products

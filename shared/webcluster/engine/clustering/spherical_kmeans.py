@@ -1,5 +1,7 @@
 """Spherical k-means: settles the members of the tree's groups, and places the rest of a long list."""
 
+from dataclasses import replace
+
 import numpy as np
 from scipy.sparse import csc_array, csr_array
 
@@ -20,6 +22,14 @@ def members_of(groups: Integers) -> csc_array:
     )
 
 
+def count_groups(groups: Integers) -> int:
+    return int(groups.max(initial=UNCLUSTERED)) + 1
+
+
+def sizes_of(groups: Integers) -> Integers:
+    return np.bincount(groups[groups != UNCLUSTERED])
+
+
 def without_small(groups: Integers, least: float) -> Integers:
     """Dissolves the groups with fewer members, and numbers the others without gaps."""
     stays = np.bincount(groups + 1, minlength=1) >= least
@@ -28,30 +38,22 @@ def without_small(groups: Integers, least: float) -> Integers:
     return numbered
 
 
-def to_centroids(alike: Floats, groups: Integers) -> Floats:
+def to_centroids(similarity: Floats, groups: Integers) -> Floats:
     """(groups, documents) cosines with each group's centroid, from the documents' cosines alone."""
-    sums = members_of(groups) @ alike
+    sums = members_of(groups) @ similarity
     placed = np.flatnonzero(groups != UNCLUSTERED)
     squares = np.bincount(groups[placed], sums[groups[placed], placed])
     nearness: Floats = sums / np.sqrt(np.maximum(squares, 1e-9), dtype=np.float32)[:, None]
     return nearness
 
 
-def settle(alike: Floats, groups: Integers, least: float | None = None) -> Integers:
-    """K-means on a table of cosines, at O(documents²) a round.
-
-    With `least`, a document less like every centroid is left out, and a group may dissolve.
-    Without it every document is placed and every group kept.
-    """
+def settle(similarity: Floats, groups: Integers, keep_groups: bool = False) -> Integers:
+    """K-means on a table of cosines, at O(documents²) a round. Every document is placed."""
     for _ in range(_ROUNDS):
         if groups.max() == UNCLUSTERED:
             break
-        nearness = to_centroids(alike, groups)
-        moved = nearness.argmax(axis=0)
-        if least is None:
-            moved = _keeping_every_group(groups, moved)
-        else:
-            moved = without_small(np.where(nearness.max(axis=0) >= least, moved, UNCLUSTERED), 2)
+        moved = to_centroids(similarity, groups).argmax(axis=0)
+        moved = _keeping_every_group(groups, moved) if keep_groups else without_small(moved, 2)
         if np.array_equal(moved, groups):
             break
         groups = moved
@@ -67,14 +69,27 @@ def spread(features: Features, groups: Integers, least: float, keep_groups: bool
     for _ in range(_ROUNDS):
         if groups.max() == UNCLUSTERED:
             break
-        dense, words, columns = _centroids(features, groups)
-        moved = np.empty_like(groups)
-        for start in range(0, len(groups), _BLOCK_ROWS):
-            rows = slice(start, start + _BLOCK_ROWS)
-            nearness = features.dense[rows] @ dense + features.sparse[rows][:, columns] @ words
-            moved[rows] = np.where(nearness.max(axis=1) > least, nearness.argmax(axis=1), UNCLUSTERED)
+        nearest, cosines = nearest_centroids(features, groups)
+        moved = np.where(cosines > least, nearest, UNCLUSTERED)
         groups = _keeping_every_group(groups, moved) if keep_groups else without_small(moved, 2)
     return groups
+
+
+def nearest_centroids(features: Features, groups: Integers) -> tuple[Integers, Floats]:
+    """Each document's nearest group, and its cosine with that group's centroid."""
+    dense, words, columns = _centroids(features, groups)
+    nearest, cosines = np.empty_like(groups), np.empty(len(groups), np.float32)
+    for start in range(0, len(groups), _BLOCK_ROWS):
+        rows = slice(start, start + _BLOCK_ROWS)
+        nearness = features.dense[rows] @ dense + features.sparse[rows][:, columns] @ words
+        nearest[rows], cosines[rows] = nearness.argmax(axis=1), nearness.max(axis=1)
+    return nearest, cosines
+
+
+def summed(features: Features, groups: Integers) -> Features:
+    """One row for each group: the sum of its members' vectors."""
+    members = csr_array(members_of(groups))
+    return replace(features, dense=members @ features.dense, sparse=members @ features.sparse)
 
 
 def typicality(features: Features, groups: Integers) -> Floats:
@@ -95,8 +110,8 @@ def typicality(features: Features, groups: Integers) -> Floats:
 
 def _centroids(features: Features, groups: Integers) -> tuple[Floats, Floats, Integers]:
     """Unit centroids as columns: their dense part, their heaviest terms, and which terms those are."""
-    members = csr_array(members_of(groups))
-    dense, sparse = members @ features.dense, members @ features.sparse
+    sums = summed(features, groups)
+    dense, sparse = sums.dense, sums.sparse
     squares = sparse * sparse
     lengths = np.sqrt(np.maximum((dense * dense).sum(axis=1) + squares.sum(axis=1), 1e-9))
     weights = squares.T @ lengths**-2

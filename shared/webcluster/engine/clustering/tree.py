@@ -1,35 +1,38 @@
-"""Grows a tree of topics under the top-level groups, by sorting each group's own documents again."""
-
-from collections import deque
+"""Grows a tree of topics under the top-level groups, by splitting each again for as long as it has parts."""
 
 import numpy as np
 
-from webcluster.engine.clustering.auto import cluster_auto
 from webcluster.engine.clustering.similarity import take
-from webcluster.engine.types import Features, Integers, Partition, Topic
-from webcluster.parameters import Parameters
+from webcluster.engine.clustering.spherical_kmeans import count_groups, typicality
+from webcluster.engine.clustering.splitting import split
+from webcluster.engine.profiles import LONG_ENOUGH_FOR_ASPECTS
+from webcluster.engine.types import Features, Floats, Integers, Partition, Topic
 
-_LEAST_TO_SPLIT = 12  # documents; fewer are read at a glance
+_SMALLEST_SUBTOPIC = 3
+_READ_AT_A_GLANCE = 7  # documents
 
 
-def grow_tree(features: Features, top: Partition, parameters: Parameters) -> list[Topic]:
+def grow_tree(features: Features, top: Partition, min_size: int | None) -> list[Topic]:
     """The top-level topics in the order of their groups, then their subtopics, level by level."""
-    topics = _topics(top, np.arange(len(top.groups)), None)
-    finer = parameters.model_copy(update={"k": None, "granularity": "fine"})
-    waiting = deque(range(len(topics)))
-    while waiting:
-        parent = waiting.popleft()
-        rows = np.sort(topics[parent].rows)
-        if len(rows) < _LEAST_TO_SPLIT:
+    topics = _topics(top.groups, top.scores, np.arange(len(top.groups)), None)
+    if features.kind == "position":  # ranks hold no subject
+        return topics
+    # A long list's leaves are larger, or its tree would have more labels than anyone reads.
+    largest_leaf = max(_READ_AT_A_GLANCE, 0.7 * len(top.groups) ** 0.5)
+    least = max(_SMALLEST_SUBTOPIC, min_size or 0)
+    for parent, topic in enumerate(topics):  # it grows on the way
+        if len(topic.rows) <= largest_leaf:
             continue
-        children = _topics(cluster_auto(take(features, rows), finer), rows, parent)
-        if len(children) > 1:
-            waiting.extend(range(len(topics), len(topics) + len(children)))
+        rows = np.sort(topic.rows)
+        own = take(features, rows)
+        parts = split(own, least, insist=len(rows) >= LONG_ENOUGH_FOR_ASPECTS)
+        if parts is not None:
+            children = _topics(parts, typicality(own, parts), rows, parent)
             topics += sorted(children, key=lambda child: -len(child.rows))
     return topics
 
 
-def _topics(partition: Partition, rows: Integers, parent: int | None) -> list[Topic]:
-    order = np.lexsort((-partition.scores, partition.groups))
-    starts = np.searchsorted(partition.groups[order], np.arange(partition.groups.max(initial=-1) + 1))
+def _topics(groups: Integers, scores: Floats, rows: Integers, parent: int | None) -> list[Topic]:
+    order = np.lexsort((-scores, groups))
+    starts = np.searchsorted(groups[order], np.arange(count_groups(groups)))
     return [Topic(parent, rows[part]) for part in np.split(order, starts)[1:]]

@@ -22,7 +22,7 @@ jobs = Table(
     Column("parent_id", Text),
     Column("copied_from", Text),  # the nearest job still stored among those whose documents it took over
     Column("assign_to", Text),  # the job whose clusters this one's documents are placed in
-    Column("gathered", Json),  # the labels that a gather took, and whether it is to sort them further
+    Column("gathered", Json),  # the labels that a gather took, and how many clusters it must outnumber
     Column("transient", Boolean, nullable=False),  # answered within its request: never listed or searched
     Column("query", Text),
     Column("options", Json, nullable=False),

@@ -4,7 +4,8 @@ import numpy as np
 from scipy.cluster.hierarchy import linkage
 from scipy.sparse import csr_array, hstack
 
-from webcluster.engine.clustering.auto import choose_k, smoothed
+from webcluster.engine.clustering.auto import choose_k, fewer_than_asked
+from webcluster.engine.clustering.papers.smoothing import smoothed
 from webcluster.engine.clustering.papers.agglomerative import agglomerative
 from webcluster.engine.clustering.papers.bisecting import bisecting_kmeans
 from webcluster.engine.clustering.papers.committee import committee
@@ -70,7 +71,9 @@ def run_method(features: Features, parameters: Parameters, method: Method) -> Pa
         memberships[rows] = found.memberships
     notes = list(found.notes)
     if parameters.k and k < parameters.k:
-        notes.append(f"k is {k}, not {parameters.k}: no more documents than that differ in their features.")
+        notes.append(
+            fewer_than_asked(k, parameters.k, "no more documents than that differ in their features")
+        )
     return Partition(groups, scores, memberships, notes)
 
 
@@ -101,7 +104,7 @@ def _chosen_k(features: Features, method: Method, parameters: Parameters) -> int
         k = 1 + int(np.count_nonzero(gains > _PLANE_GAIN[granularity] * gains.sum()))
     else:
         k = choose_k(features, granularity)
-    return min(k, largest_k(method, parameters.options, count))
+    return min(k, parameters.max_clusters or k, largest_k(method, parameters.options, count))
 
 
 def _count_distinct(features: Features, limit: int) -> int:

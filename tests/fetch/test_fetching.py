@@ -261,6 +261,17 @@ def test_https_trusts_only_what_it_is_told_to(reader, reader_with, names, monkey
             assert variable in read_one(reader, url).reason
 
 
+def test_a_reset_during_the_handshake_has_its_reason(reader):
+    def reset_twice():
+        for _ in range(2):
+            with listener.accept()[0] as connection:
+                connection.recv(1)  # closing with the rest unread sends a reset
+
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        threading.Thread(target=reset_twice, daemon=True).start()
+        assert read_one(reader, f"https://127.0.0.1:{listener.getsockname()[1]}/").kind == "connection"
+
+
 def test_the_deadline_holds_over_https(reader_with):
     with Web(tls=True) as web:
         reader = reader_with(ca_bundle=web.ca_file, url_timeout=0.3)

@@ -120,7 +120,11 @@ class _Connection(HTTPConnection):
         self._origin = origin
 
     def connect(self) -> None:
-        self.sock = dial(self._origin, self._client.settings, self._client.deadline)
+        deadline = self._client.deadline
+        try:
+            self.sock = dial(self._origin, self._client.settings, deadline)
+        except OSError as error:  # urllib3 would ignore a reset here, and read an answer from no socket
+            raise timed_out() if deadline.expired else explain(error) from None
         self.sock.settimeout(None)  # from here the deadline alone ends a wait
 
     def request(self, *args: Any, **kwargs: Any) -> None:

@@ -10,7 +10,7 @@ import { clusterPanel } from "./cluster-panel.js";
 import { listed, matchesOf } from "./filter.js";
 import { picturePanel } from "./pictures.js";
 import { PAGE_SIZE, resultPanel } from "./results.js";
-import { buildTree, isWithin, pathTo } from "./tree.js";
+import { buildTree, commonAncestor, isWithin, pathTo } from "./tree.js";
 
 const PANES = { clusters: "Clusters", documents: "Documents", pictures: "Pictures" };
 
@@ -79,7 +79,7 @@ export function explorer(editor, documents, removed, followUps, signal) {
   function rebuild(job) {
     const before = tree;
     tree = buildTree(job, documents, removed);
-    const heir = tree.byKey.get(view.chosen.key) ?? tree.groupOf(view.chosen.documents[0]);
+    const heir = tree.byKey.get(view.chosen.key) ?? commonAncestor(view.chosen.documents.map(tree.groupOf));
     const moved = documents.filter((doc) => before.groupOf(doc).key !== tree.groupOf(doc).key);
     for (const doc of moved) doc.score = null;
     change({ key: heir.key });

@@ -19,6 +19,10 @@ const flatten = (group) => [group, ...group.children.flatMap(flatten)];
 export const isWithin = (group, ancestor) =>
   group === ancestor || (!!group.parent && isWithin(group.parent, ancestor));
 
+/** The deepest group that is or holds each of them. */
+export const commonAncestor = (groups) =>
+  groups.reduce((found, group) => (isWithin(group, found) ? found : commonAncestor([found.parent, group])));
+
 /** Those of the groups that lie in none of the others. */
 export const outermost = (groups) =>
   groups.filter((group) => !pathTo(group.parent).some((ancestor) => groups.includes(ancestor)));

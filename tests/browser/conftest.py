@@ -50,7 +50,7 @@ def visit(browser, service):
 @pytest.fixture(scope="session")
 def example():
     """A request that needs no model and gives a known number of clusters."""
-    return EXAMPLE | {"documents": EXAMPLE["documents"][:24], "features": "lexical", "k": 4}
+    return EXAMPLE | {"features": "lexical", "k": 4}
 
 
 @pytest.fixture

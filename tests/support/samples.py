@@ -8,6 +8,7 @@ from tests.support.web import page
 
 ROOT = Path(__file__).parents[2]
 EXAMPLE = json.loads((ROOT / "examples" / "jaguar.json").read_text())
+del EXAMPLE["documents"][24:]  # its start is enough: four subjects and one stray
 
 BREAD = [
     (

@@ -14,16 +14,20 @@ _NUMBERING = re.compile(
 )
 # "LONDON (Reuters) - "
 _DATELINE = re.compile(r"\s?(?:[A-Z]{3}[\w ./,]{0,40})?\([A-Z][A-Za-z .]{1,24}\)\s?(?:--?|[–—]) ")
+# "… after the vote. Wien – The", where a teaser comes first
+_PLACE = re.compile(r"(?<=[.!?] )[A-ZÄÖÜ][\w.]+(?:[ /][A-ZÄÖÜ][\w.]+)? [–-] (?=[A-ZÄÖÜ])")
 _CREDIT = re.compile(r" \(([\w .]{2,25})\)$")
 _NAVIGATION = re.compile(
     r"^Prev(?:ious)?\b.{0,120}\bNext$|\b[a-z]{2}(?:-[a-z]{2})?(?:\s{1,3}\|\s{1,3}[a-z]{2}(?:-[a-z]{2})?\b){2,}",
     re.MULTILINE,
 )
+_HABIT = 0.25  # of a list: fewer match by chance
 _LEAD = 500  # characters of a text that are searched
 
 
 def without_furniture(documents: Sequence[Document]) -> list[Document]:
-    return list(map(_without, documents))
+    has_places = sum(bool(_PLACE.search(each.text, 0, _LEAD)) for each in documents) > _HABIT * len(documents) + 2
+    return [_without(document, has_places) for document in documents]
 
 
 def _unless_a_name(numbering: re.Match[str]) -> str:
@@ -32,12 +36,14 @@ def _unless_a_name(numbering: re.Match[str]) -> str:
     return numbering[0] if word and word.lower() not in listed_words("en", "divisions") else ""
 
 
-def _without(document: Document) -> Document:
+def _without(document: Document, has_places: bool) -> Document:
     title, lead = _NUMBERING.sub(_unless_a_name, document.title), document.text[:_LEAD]
     if (credit := _CREDIT.search(title)) and lead.startswith(f"{credit[1]} - "):
         title, lead = title[: credit.start()], lead.removeprefix(f"{credit[1]} - ")
     elif dateline := _DATELINE.match(lead):
         lead = lead[dateline.end() :]
+    if has_places:
+        lead = _PLACE.sub("", lead, count=1)
     if "\n" in lead or "|" in lead:
         lead = _NAVIGATION.sub("", _NUMBERING.sub(_unless_a_name, lead))
     if title == document.title and len(lead) == min(len(document.text), _LEAD):

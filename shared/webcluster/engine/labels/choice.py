@@ -15,6 +15,7 @@ _NAMELESS = "Other topics"
 _ENOUGH, _MOST = 0.45, 0.7  # of a cluster: a name that describes less than enough is joined by others
 _GAIN = 0.15  # of a cluster: what each further name must add
 _RUNNER_UP = 0.25  # of the first name's score
+_SOUND_FIT = 0.42
 _LONGEST_LIST = 3
 
 
@@ -56,14 +57,25 @@ def choose_name(
         spare = (Name(each.text, each.terms) for each in sample.candidates() if each.fitness > GRAMMATICAL)
         nameless = (Name(f"{_NAMELESS} {n}" if n > 1 else _NAMELESS, frozenset()) for n in count(1))
         return next(name for name in chain(spare, nameless) if not taken.holds(name))
+    if free[0].share < _ENOUGH:  # better a plain name for most than a vivid one for a few
+        free.sort(key=lambda option: option.share < _ENOUGH or not _is_sound(option))
     best = free[0].candidate
     names = []
     if best.is_plain_noun and sample.language == "en":
         names += _qualified(Name(best.text, best.terms), sample, taken.ancestors)
-    if free[0].coverage.mean() < _ENOUGH or (best.is_vague and not names):
-        lists = (_largest_subtopics(sample, subtopics), _complements(sample, free))
-        names = [_joined(chosen, sample) for chosen in lists if len(chosen) > 1] + names
+    lists = []
+    if free[0].share < _ENOUGH or (best.is_vague and not names):
+        lists = [_largest_subtopics(sample, subtopics), _complements(sample, free)]
+    elif free[0].share < _MOST and best.terms and any(best.terms == o.candidate.terms for _, o in subtopics):
+        lists = [_largest_subtopics(sample, subtopics)]  # it is one subtopic's name
+    names = [_joined(chosen, sample) for chosen in lists if len(chosen) > 1] + names
     return next((name for name in names if not taken.holds(name)), Name(best.text, best.terms))
+
+
+def _is_sound(option: Option) -> bool:
+    return (
+        option.fit >= _SOUND_FIT and option.candidate.fitness > GRAMMATICAL and not option.candidate.is_vague
+    )
 
 
 def _qualified(noun: Name, sample: Sample, ancestors: Sequence[Name]) -> list[Name]:
@@ -83,7 +95,12 @@ def _largest_subtopics(sample: Sample, subtopics: Sequence[tuple[Topic, Option]]
     chosen: list[Option] = []
     covered = 0.0
     for topic, option in sorted(subtopics, key=lambda pair: -len(pair[0].rows))[:_LONGEST_LIST]:
-        if covered < _MOST and option.coverage.mean() >= _ENOUGH and _may_join(option, chosen, sample):
+        if (
+            covered < _MOST
+            and option.share >= _ENOUGH
+            and _is_sound(option)
+            and _may_join(option, chosen, sample)
+        ):
             chosen.append(option)
             covered += np.isin(sample.rows, topic.rows).mean()
     return chosen if covered >= _MOST else []
@@ -91,6 +108,8 @@ def _largest_subtopics(sample: Sample, subtopics: Sequence[tuple[Topic, Option]]
 
 def _complements(sample: Sample, options: list[Option]) -> list[Option]:
     """The best name, and those that describe most of what it leaves out."""
+    if options[0].candidate.fitness <= GRAMMATICAL:
+        return []
     chosen, covered = options[:1], options[0].coverage
     # Each fits only a part, so the fit to the whole counts less here.
     scores = [option.candidate.score * option.fit for option in options]
@@ -100,7 +119,7 @@ def _complements(sample: Sample, options: list[Option]) -> list[Option]:
             for place, option in enumerate(options)
             if scores[place] >= _RUNNER_UP * scores[0]
             and (gain := (option.coverage - covered).clip(0).mean()) >= _GAIN
-            and not option.candidate.is_vague
+            and _is_sound(option)
             and _may_join(option, chosen, sample)
         ]
         if not gains:
@@ -113,8 +132,7 @@ def _complements(sample: Sample, options: list[Option]) -> list[Option]:
 def _may_join(option: Option, chosen: list[Option], sample: Sample) -> bool:
     new, roots = option.candidate, sample.roots(option.candidate.terms)
     return (
-        new.fitness > GRAMMATICAL
-        and len(_joined([*chosen, option], sample).text) <= LONGEST_LABEL
+        len(_joined([*chosen, option], sample).text) <= LONGEST_LABEL
         and all(roots.isdisjoint(sample.roots(each.candidate.terms)) for each in chosen)
         and all(new.text.casefold() not in each.candidate.text.casefold() for each in chosen)
     )

@@ -10,7 +10,7 @@ from webcluster.engine.text.words import UNSPACED
 if TYPE_CHECKING:
     from simplemma import Lemmatizer
 
-UNLIKELY = 0.3  # the fitness of what is probably no noun phrase
+UNLIKELY = 0.2  # the fitness of what is probably no noun phrase
 _UNFIT = 0.05
 
 # Languages whose nouns change with their case or take the article as a suffix, by the lemmatiser's codes.
@@ -51,7 +51,7 @@ def is_vague(text: str, language: str) -> bool:
     """Whether the text is one word that is too general for a label, or a program's identifier."""
     if "_" in text:
         return True
-    word, vague = text.lower(), listed_words(language, "vague")
+    word, vague = text.lower().lstrip("0123456789.,- "), listed_words(language, "vague")
     singulars = (word.removesuffix("s"), word.removesuffix("es"), word.removesuffix("ies") + "y")
     return word in vague or not vague.isdisjoint(singulars) or word in calendar_words(language)
 

@@ -55,9 +55,15 @@ def label_topics(
             sample, children = samples[number], families.get(number, [])
             for child in names.keys() & children:
                 taken.add(names[child])
-            subtopics = [(topics[child], options[child][0]) for child in children if options.get(child)]
-            names[number] = name = choose_name(sample, options[number], subtopics, taken)
-            taken.add(name)
+            alike = (
+                child
+                for child in children
+                if options.get(child) and samples[child].language == sample.language
+            )
+            subtopics = [(topics[child], options[child][0]) for child in alike]
+            name = choose_name(sample, options[number], subtopics, taken)
+            names[number] = name if name.terms else Name(name.text, _terms(name.text, corpus))
+            taken.add(names[number])
             text = heading(name.text, sample.language)
             labels[number] = Label(text, sample.keywords(name.terms) or [text])
     return [labels[number] for number in range(len(topics))]

@@ -17,7 +17,7 @@ _IN_TITLE = 1.6  # what a document counts when its title has the phrase; its tex
 _LATE = 0.75  # and when only its text does, after the opening words
 _SAME_HOST = 0.4  # a host's further pages count less: they may repeat its slogan
 CHANCE = 0.7  # taken from every count of documents: one sighting says little
-_BY_SUBJECT_WORDS = np.array([0.25, 1.0, 1.4, 1.4, 1.1, 0.8, 0.5])
+_BY_SUBJECT_WORDS = np.array([0.15, 1.0, 1.4, 1.4, 1.1, 0.8, 0.5])
 _WITH_QUERY = 1.3  # "Atari Jaguar" says more than "Atari"
 _WIDESPREAD = 0.3  # of a group's documents
 _FOREIGN = 0.05  # for a phrase that is never met in its group's language
@@ -127,7 +127,7 @@ def _distinctness(excerpt: Excerpt, phrases: Integers, groups: Integers, documen
     inside = documents * excerpt.weights[groups]
     everywhere = np.bincount(phrases, inside)[phrases]
     relative_rate = (everywhere - inside) / inside * (sizes / np.maximum(sizes.sum() - sizes, 1))[groups]
-    distinctness: Scores = inside / everywhere * (1 - 0.75 * np.minimum(relative_rate, 1))
+    distinctness: Scores = inside / everywhere * (1 - 0.95 * np.minimum(relative_rate, 1))
     return distinctness
 
 
@@ -192,7 +192,7 @@ def _shape(excerpt: Excerpt, starts: Integers, lengths: Integers, has_query: NDA
     shape: Scores = _BY_SUBJECT_WORDS[subjects] * (_PER_FILLER ** np.arange(_LONGEST + 1))[fillers]
     shape[has_query] *= _WITH_QUERY
     shape[opens_with_detail & ~is_code] *= 0.5
-    shape[(subjects == 0) & (generic > 1)] *= 2.5  # "World Order"
+    shape[(subjects == 0) & (generic > 1)] *= 4  # "World Order"
     shape[subjects + generic == 0] = 0
     return shape
 

@@ -1,7 +1,8 @@
 """Ranks each cluster's candidates, by meaning too where there is an encoder."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import chain, groupby
 
 import numpy as np
@@ -15,11 +16,12 @@ from webcluster.engine.types import Floats, Topic
 _BROAD = 0.7  # a cluster of which its best phrase covers less may take a heading or a general subject
 _NEEDS_NO_HEADING = 0.3  # a phrase's score
 _CLEAR_LEAD = 0.4
-_FIT_POWER = 3
+_FIT_POWER, _SUBJECT_FIT_POWER = 3, 1.5
+_LEAST_SUBJECT_FIT = 0.35
+_MAJORITY_POWER = 1.5
 _CONTRAST = 0.75  # how much of what a cluster shares with its parent is left out of its meaning
 _QUERY = 0.7  # likewise for a phrase and the query, which every result is about
-_DESCRIBES = 0.55  # of the best name's similarity to the members that it fits well
-_BY_MEANING = 0.6  # what a member so described counts, if it lacks the words
+_NEAR, _CENTRAL = 0.6, 0.8  # a name's similarity to the members, as a share of their centroid's
 
 
 @dataclass(frozen=True)
@@ -28,12 +30,15 @@ class Option:
     coverage: Scores  # (sample's rows,) from 0 to 1: how well it describes each
     fit: float = 1  # by meaning, as a share of the best fit among the cluster's options
 
-    @property
+    @cached_property
+    def share(self) -> float:
+        return float(self.coverage.sum()) / len(self.coverage)
+
+    @cached_property
     def score(self) -> float:
         # A general subject is abstract, so its name fits less; and it has been chosen by meaning already.
-        return float(
-            self.candidate.score * self.fit ** (_FIT_POWER / (2 if self.candidate.is_subject else 1))
-        )
+        fit = self.fit ** (_SUBJECT_FIT_POWER if self.candidate.is_subject else _FIT_POWER)
+        return float(self.candidate.score * fit * min(2 * self.share, 1) ** _MAJORITY_POWER)
 
 
 def rank_candidates(
@@ -41,7 +46,7 @@ def rank_candidates(
 ) -> dict[int, list[Option]]:
     """The options of each topic that has a sample, the best first. Siblings' samples stand together."""
     options = {
-        number: [Option(each, sample.coverage(each.terms)) for each in sample.shortlist()]
+        number: _best_first(Option(each, sample.coverage(each.terms)) for each in sample.shortlist())
         for number, sample in samples.items()
     }
     if embedding is None or (encoder := embedding.encoder) is None:
@@ -81,8 +86,9 @@ def rank_candidates(
             names -= _QUERY * np.outer(names @ query, query)
         vector_of = dict(zip(texts, _unit(names), strict=True))
         for number, found in rivals.items():
-            similarities = np.array([vector_of[each.candidate.text] for each in found]) @ members[number].T
-            options[number] = _by_meaning(found, similarities)
+            options[number] = _by_meaning(
+                found, np.array([vector_of[each.candidate.text] for each in found]), members[number]
+            )
     return options
 
 
@@ -97,7 +103,7 @@ def _centroid(vectors: Floats) -> Floats:
 
 
 def _is_broad(options: list[Option]) -> bool:
-    return not options or options[0].coverage.mean() < _BROAD or options[0].candidate.is_vague
+    return not options or options[0].share < _BROAD or options[0].candidate.is_vague
 
 
 def _is_contested(options: list[Option]) -> bool:
@@ -112,14 +118,23 @@ def _with_headings(options: list[Option], sample: Sample) -> list[Option]:
     return list({option.candidate.text: option for option in options + headings}.values())
 
 
-def _by_meaning(options: list[Option], similarities: Floats) -> list[Option]:
-    """`similarities` is (options, members). Only ratios count, so that no encoder's scale matters."""
-    upper_quartiles = np.sort(similarities, axis=1)[:, [3 * (similarities.shape[1] - 1) // 4]].clip(1e-6)
+def _by_meaning(options: list[Option], names: Floats, members: Floats) -> list[Option]:
+    """Only ratios of similarities count, so that no encoder's scale matters."""
+    similarities = names @ members.T
+    upper_quartiles = np.sort(similarities, axis=1)[:, [3 * (len(members) - 1) // 4]]
     # Capped, so that a name gains nothing from fitting a few members very well.
     fits = np.minimum(similarities, upper_quartiles).mean(axis=1).clip(1e-6)
-    describes = similarities >= _DESCRIBES * upper_quartiles.max()
-    ranked = [
-        Option(option.candidate, np.maximum(option.coverage, _BY_MEANING * described), fit)
-        for option, described, fit in zip(options, describes, (fits / fits.max()).tolist(), strict=True)
-    ]
-    return sorted(ranked, key=lambda option: -option.score)
+    # A phrase that is nearly as central as the centroid speaks for as many again as have its words.
+    coherence = max((members * _unit(members.sum(axis=0) - members)).sum(axis=1).mean(), 1e-6)
+    central = np.interp(similarities.mean(axis=1) / coherence, [_NEAR, _CENTRAL], [0, 1])
+    ranked = []
+    for option, fit, credit in zip(options, (fits / fits.max()).tolist(), central.tolist(), strict=True):
+        further = 0 if option.candidate.is_subject else min(credit * option.share / (1.001 - option.share), 1)
+        ranked.append(Option(option.candidate, option.coverage + further * (1 - option.coverage), fit))
+    return _best_first(
+        each for each in ranked if each.fit >= _LEAST_SUBJECT_FIT or not each.candidate.is_subject
+    )
+
+
+def _best_first(options: Iterable[Option]) -> list[Option]:
+    return sorted(options, key=lambda option: -option.score)

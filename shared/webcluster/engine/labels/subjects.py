@@ -14,11 +14,11 @@ from webcluster.engine.labels.phrases import CHANCE, Scores
 from webcluster.engine.types import Floats
 
 _SUPPORT = 0.8  # of a subject that is near all members and no other document
-_BROADER = 0.6  # Football is better than Sports, if it covers nearly as much
-_LEAST_SHARE = 0.25
+_BROADER = 0.75  # Football is better than Sports, if it covers nearly as much
+_LEAST_SHARE = 0.2
 _NEARLY = 0.75  # of the nearest subject's similarity
 _CLEARLY = 2  # standard deviations: a document may be about none of the subjects
-_SUBJECTS_A_DOCUMENT, _SUBJECTS_A_CLUSTER = 2, 3
+_SUBJECTS_A_DOCUMENT, _SUBJECTS_A_CLUSTER = 2, 4
 
 _vectors: dict[str, Floats] = {}  # by the encoder's identity
 

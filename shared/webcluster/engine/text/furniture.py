@@ -26,7 +26,9 @@ _LEAD = 500  # characters of a text that are searched
 
 
 def without_furniture(documents: Sequence[Document]) -> list[Document]:
-    has_places = sum(bool(_PLACE.search(each.text, 0, _LEAD)) for each in documents) > _HABIT * len(documents) + 2
+    has_places = (
+        sum(bool(_PLACE.search(each.text, 0, _LEAD)) for each in documents) > _HABIT * len(documents) + 2
+    )
     return [_without(document, has_places) for document in documents]
 
 

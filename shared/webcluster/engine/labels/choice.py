@@ -13,6 +13,7 @@ from webcluster.engine.types import Topic
 
 _NAMELESS = "Other topics"
 _ENOUGH, _MOST = 0.45, 0.7  # of a cluster: a name that describes less than enough is joined by others
+_FEW = 0.35
 _GAIN = 0.15  # of a cluster: what each further name must add
 _RUNNER_UP = 0.25  # of the first name's score
 _SOUND_FIT = 0.42
@@ -57,8 +58,8 @@ def choose_name(
         spare = (Name(each.text, each.terms) for each in sample.candidates() if each.fitness > GRAMMATICAL)
         nameless = (Name(f"{_NAMELESS} {n}" if n > 1 else _NAMELESS, frozenset()) for n in count(1))
         return next(name for name in chain(spare, nameless) if not taken.holds(name))
-    if free[0].share < _ENOUGH:  # better a plain name for most than a vivid one for a few
-        free.sort(key=lambda option: option.share < _ENOUGH or not _is_sound(option))
+    if (share := free[0].share) < _FEW:  # better a plain name for many than a vivid one for a few
+        free.sort(key=lambda option: option.share < max(_FEW, 1.5 * share) or not _is_sound(option))
     best = free[0].candidate
     names = []
     if best.is_plain_noun and sample.language == "en":
@@ -73,9 +74,8 @@ def choose_name(
 
 
 def _is_sound(option: Option) -> bool:
-    return (
-        option.fit >= _SOUND_FIT and option.candidate.fitness > GRAMMATICAL and not option.candidate.is_vague
-    )
+    name = option.candidate
+    return name.is_subject or (option.fit >= _SOUND_FIT and name.fitness > GRAMMATICAL and not name.is_vague)
 
 
 def _qualified(noun: Name, sample: Sample, ancestors: Sequence[Name]) -> list[Name]:
@@ -86,7 +86,7 @@ def _qualified(noun: Name, sample: Sample, ancestors: Sequence[Name]) -> list[Na
         if len(words := above.text.split()) <= 2
         and not words[-1].islower()
         and len(above.text + noun.text) < LONGEST_LABEL
-        and sample.coverage(above.terms).mean() >= _MOST
+        and sample.coverage(above.terms).mean() >= _ENOUGH
     ]
 
 

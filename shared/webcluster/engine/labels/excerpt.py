@@ -34,6 +34,7 @@ class Excerpt:
     sizes: Integers  # (groups,) documents here
     weights: NDArray[np.float64]  # (groups,) how many of its documents each one here stands for
     languages: list[str]  # (groups,) that of most of its documents
+    is_one_site: bool  # most of the list is
     common_languages: set[str]  # of the whole list: a few strays are not worth loading a dictionary for
 
     documents: Integers  # (words,)
@@ -139,6 +140,7 @@ class Reader:
             sizes=sizes,
             weights=weights,
             languages=languages,
+            is_one_site=len(self._whole_sites) > 1,
             common_languages=self._common_languages,
             documents=documents,
             forms=forms[:-1],

@@ -20,6 +20,7 @@ CHANCE = 0.7  # taken from every count of documents: one sighting says little
 _BY_SUBJECT_WORDS = np.array([0.15, 1.0, 1.4, 1.4, 1.1, 0.8, 0.5])
 _WITH_QUERY = 1.3  # "Atari Jaguar" says more than "Atari"
 _WIDESPREAD = 0.3  # of a group's documents
+_IN_NO_TITLE = 0.4
 _FOREIGN = 0.05  # for a phrase that is never met in its group's language
 _PER_FILLER = 0.9  # for each word that is neither a subject nor the query
 
@@ -68,6 +69,8 @@ def score_phrases(excerpt: Excerpt) -> Phrases:
     # A name is the same in every language, so half of its occurrences may well be foreign.
     native = np.bincount(candidates, ~excerpt.is_foreign[starts]) / occurrences
     standing *= np.clip(2 * native, _FOREIGN, 1)
+    if excerpt.is_one_site:  # its template's headings and sample code recur in texts, but not in titles
+        standing[np.bincount(candidates, excerpt.in_title[starts]) == 0] *= _IN_NO_TITLE
     # A phrase also speaks for the documents that have only its best word.
     best_word, word_merit = _word_merits(
         excerpt, starts[firsts], lengths[firsts], np.append(merit, 0)[found[1]]

@@ -89,6 +89,10 @@ class Wording:
         start = places[text]
         if text.isupper() and len(text) > _LONGEST_ACRONYM:
             text = self._quietly(text, start, length)
+        elif (usual := self._corpus.spellings[self._terms[start]]).isupper() and text.startswith(
+            f"{usual.lower()} "
+        ):
+            text = usual + text[len(usual) :]  # "rss reader"
         if _INITIALS.search(text):
             return text + ".", start
         return text if text.isascii() and "'" not in text else bare(text, language), start
@@ -109,6 +113,8 @@ class Wording:
         if length > 1 and _YEAR.fullmatch(text[-4:]):
             fitness *= 0.5
         fitness *= 0.7 ** max(text.count(" ") - 3, 0)
+        if length == 2 and self._terms[start] == self._terms[start + 1] and not text.istitle():
+            fitness *= UNLIKELY
         if "'s " in text:
             fitness *= 0.6
         if not is_written_in_latin(language):

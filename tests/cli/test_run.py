@@ -19,7 +19,7 @@ from tests.support.trees import planted_documents
 from tests.support.web import hang, page, reply
 from webcluster.outline import printable
 from webcluster.schemas import JobOptions
-from webcluster_cli.run import run
+from webcluster_cli.run import run, update
 
 TEXTS = ["sedan engine dealer price", "forest prey hunter river"] * 3
 TABLE = "Owner;Title;Text\n" + "".join(f"=Zoë;Café {n};{text} w{n}\n" for n, text in enumerate(TEXTS))
@@ -124,6 +124,15 @@ def test_a_folder_is_read_here_and_its_bad_files_are_named(invoke, tmp_path):
     assert sorted(sorted(cluster["ids"]) for cluster in job["clusters"]) == [names[::2], names[1::2]]
     assert (result.exit_code, result.stderr.count("skipped:"), "(torn.pdf)" in result.stderr) == (4, 1, True)
     assert "would be overwritten" in invoke(tmp_path / "out.json", "-o", tmp_path / "out.json").stderr
+
+
+def test_a_job_on_a_server_is_updated_by_its_id_with_todays_file(invoke, service):
+    job_id = invoke("-", *QUICK).stderr.split()[1]
+    arguments = [job_id, "--server", service.url]
+    assert "give today's file" in CliRunner().invoke(update, arguments).stderr
+    result = CliRunner().invoke(update, [*arguments, "-"], input=f"{TABLE}Ann;Café 9;{TEXTS[0]} w9\n")
+    assert "[+1]" in result.stdout
+    assert result.stdout.endswith("Changes: 1 new document, 0 gone.\n")
 
 
 def test_csv_keeps_the_files_own_columns(invoke):

@@ -38,12 +38,17 @@ def test_a_part_says_so_and_keeps_only_its_clusters():
 
 def test_text_stays_text_and_only_web_links_are_live():
     text = '"></title></svg><script>alert(1)</script><img src=x>'
-    rows = [Row(0, text, URL + text, text, reason=text), Row(1, url="javascript:alert(1)")]
+    rows = [
+        Row(0, text, URL + text, text, reason=text),
+        Row(1, url="javascript:alert(1)"),
+        Row(2, url="example.org"),
+    ]
     tree = [node(0, text, [0, 1], keywords=[text], summary=text)]
     report = BeautifulSoup(written(contents_of(rows, clusters=tree, name=text, notes=[text]), "html"), "lxml")
     assert report.h1.text == text
     assert not report.select("script, img, link")
-    assert {link["href"] for link in report.select("a")} == {"#cluster-0", URL + text}
+    links = {link["href"].partition("%")[0] for link in report.select("a")}
+    assert links == {"#cluster-0", "#skipped", URL, "https://example.org/"}
 
 
 @given(st.lists(st.integers(1, 500), min_size=1, max_size=20))

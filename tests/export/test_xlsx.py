@@ -67,3 +67,8 @@ def test_only_web_links_are_live_and_none_past_the_sheets_limit(monkeypatch):
     sheet = documents([replace(ROW, url=url) for url in urls])
     assert [row[1] for row in sheet.to_python()[1:]] == urls
     assert [link.target for link in sheet.hyperlinks] == urls[3:5]
+
+
+def test_a_link_with_characters_that_xml_forbids_is_encoded():
+    (link,) = documents([replace(ROW, url=f"{URL}\uffff b")]).hyperlinks
+    assert link.target == f"{URL}%EF%BF%BF%20b"

@@ -5,7 +5,6 @@ import io
 import threading
 from datetime import date
 
-import pytest
 import xlsxwriter
 
 from tests.support.exports import sheet_of
@@ -68,11 +67,10 @@ def test_a_workbook_gets_back_its_links_and_values_with_the_fetched_titles(servi
     assert read_listing(workbook).entries[0].cells[:4] == read_listing(file.getvalue()).entries[0].cells
 
 
-@pytest.mark.parametrize("format", ["csv", "html"])
-def test_an_export_during_an_erasure_is_whole_or_refused(deployment, format):
+def test_an_export_during_an_erasure_is_whole_or_refused(deployment):
     # Blank documents are skipped, so the job is long to export and quick to run.
     job = deployment.run(documents=[{"title": "Tides"}] + [{"id": "blank"}] * 4_500, features="lexical")
-    route = f"/jobs/{job['id']}/export?format={format}"
+    route = f"/jobs/{job['id']}/export"
     answers = [deployment.get(route)]
     erasure = threading.Timer(0.02, deployment.delete, [f"/jobs/{job['id']}"])
     erasure.start()

@@ -7,7 +7,7 @@ from typing import Any
 
 import click
 
-from webcluster.export.contents import is_web_link
+from webcluster.export.contents import is_web_address
 from webcluster_cli.failures import Exit, Failure
 
 
@@ -23,8 +23,8 @@ def read_source(
     source: str | None, backend: str | None, size: int | None, limit: int | None, fields: dict[str, str]
 ) -> Source:
     """With neither a source nor a backend, it has no fields."""
-    is_site = is_web_link(source)
-    is_folder = bool(source) and not is_site and os.path.isdir(source or "")
+    is_site = is_web_address(source or "")
+    is_folder = os.path.isdir(source or "")
     for is_wrong, message in (
         (source is not None and backend, "give either a SOURCE or --backend"),
         (size is not None and not backend, "--size applies to --backend"),

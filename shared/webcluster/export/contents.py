@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from webcluster.inputs.entries import Cell
 from webcluster.outline import counted, totals
 from webcluster.schemas import Cluster, Job, RemovedDocument
-from webcluster.urls import without_credentials
+from webcluster.urls import resolve, with_scheme, without_credentials
 
 _NAME_LENGTH = 140
 
@@ -87,6 +87,11 @@ class Contents:
         return without_credentials(self.job.site.url) if self.job.site else None
 
 
-def is_web_link(url: str | None) -> bool:
-    """No other kind is made clickable: it could run a script or open a file."""
-    return url is not None and url[:8].lower().startswith(("http://", "https://"))
+def link_to(url: str | None) -> str | None:
+    """Only the web is linked to: another kind of link could run a script or open a file."""
+    full = without_credentials(with_scheme(url or ""))
+    return resolve(full, full) if is_web_address(full) else None  # percent-encoded, as a browser would
+
+
+def is_web_address(text: str) -> bool:
+    return text[:8].lower().startswith(("http://", "https://"))

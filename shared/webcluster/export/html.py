@@ -9,7 +9,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined, Template
 
 from webcluster import outline
 from webcluster.export import treemap
-from webcluster.export.contents import Contents, Row, is_web_link
+from webcluster.export.contents import Contents, Row, link_to
 from webcluster.schemas import Job
 
 _PIECES_BUFFERED = 1000
@@ -56,5 +56,5 @@ def _template(name: str) -> Template:
     )
     environment.globals |= {"outline": outline, "treemap": treemap}
     environment.filters["hue"] = lambda cluster: _HUES[cluster.id % len(_HUES)]
-    environment.tests["web_link"] = is_web_link
+    environment.filters["link"] = link_to
     return environment.get_template(name)

@@ -9,8 +9,9 @@ from webcluster.schemas import Cluster
 
 WIDTH, HEIGHT = 900, 500
 _HEADING = 24  # the strip that holds a cluster's label, above its subclusters
+_SHAPE = 2  # tiles tend to be this much wider than high, as labels are
 _MARGIN = 3
-_LEAST_OPENED = 80  # a narrower or lower tile has no room to show its subclusters
+_LEAST_OPENED = 60  # the height of the smallest tile that has room for its subclusters
 
 
 class Box(NamedTuple):
@@ -32,7 +33,7 @@ def treemap(clusters: Sequence[Cluster]) -> list[Tile]:
 
 
 def _inner(cluster: Cluster, box: Box) -> list[Tile]:
-    if min(box.width, box.height) < _LEAST_OPENED:
+    if min(box.width / _SHAPE, box.height) < _LEAST_OPENED:
         return []
     room = Box(box.x + _MARGIN, box.y + _HEADING, box.width - 2 * _MARGIN, box.height - _HEADING - _MARGIN)
     sizes = [subcluster.size for subcluster in cluster.subclusters]
@@ -42,7 +43,7 @@ def _inner(cluster: Cluster, box: Box) -> list[Tile]:
 
 
 def _divide(box: Box, sizes: Sequence[int]) -> Iterator[Box]:
-    """Cuts the longer side where the sizes are halved most evenly, and then each part likewise."""
+    """Cuts the box where the sizes are halved most evenly, and then each part likewise."""
     if len(sizes) <= 1:
         yield from [box] * len(sizes)
         return
@@ -51,7 +52,7 @@ def _divide(box: Box, sizes: Sequence[int]) -> Iterator[Box]:
     near = range(max(middle - 1, 0), min(middle + 1, len(sums)))
     cut = min(near, key=lambda index: abs(sums[index] - total / 2))
     share, (x, y, width, height) = sums[cut] / total, box
-    if width >= height:
+    if width >= _SHAPE * height:
         first, second = (
             Box(x, y, width * share, height),
             Box(x + width * share, y, width * (1 - share), height),

@@ -13,11 +13,10 @@ from typing import IO, Any
 
 from xlsxwriter import Workbook
 
-from webcluster.export.contents import Contents, is_web_link
+from webcluster.export.contents import Contents, link_to
 from webcluster.export.table import Table
 from webcluster.inputs.entries import Cell, SheetCell, cell_text
 from webcluster.outline import change_mark, paths
-from webcluster.urls import without_credentials
 
 Cells = Sequence[Cell | None]
 
@@ -92,11 +91,12 @@ class _Sheet:
         else:
             self.sheet.write_string(*place, cell_text(cell), format)
 
-    def _add_link(self, column: int, link: str | None) -> bool:
-        if not link or not is_web_link(link) or len(link) > _MAX_LINK_LENGTH or self._links == _MAX_LINKS:
+    def _add_link(self, column: int, url: str | None) -> bool:
+        link = link_to(url) if url and self._links < _MAX_LINKS else None
+        if not link or len(link) > _MAX_LINK_LENGTH:
             return False
         self._links += 1
-        return bool(self.sheet.write_url(self.row, column, without_credentials(link)) == 0)
+        return bool(self.sheet.write_url(self.row, column, link) == 0)
 
 
 def _write_outline(sheet: _Sheet, contents: Contents) -> None:

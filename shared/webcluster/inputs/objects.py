@@ -9,7 +9,7 @@ from collections.abc import Iterable, Mapping
 from typing import Any, get_args
 
 from webcluster.inputs.entries import Entry, Fields, InputError
-from webcluster.inputs.records import absent_paths, entry_of, keys_on_offer
+from webcluster.inputs.records import Record, absent_paths, entry_of, keys_on_offer
 from webcluster.schemas import DocumentField
 
 _EXACT_INTEGERS = 2**53
@@ -20,7 +20,7 @@ def entries_of(items: Iterable[Any], fields: Fields | None = None, has_vectors: 
     if isinstance(items, str | bytes | Mapping):
         raise TypeError(f"expected a list of texts or dicts, or a data frame, not one {type(items).__name__}")
     listed = [plain(item) for item in (_records(items) if is_frame(items) else items)]
-    records = [item for item in listed if isinstance(item, dict)]
+    records: list[Record] = [item for item in listed if isinstance(item, dict)]
     fields = fields or {}
     if unknown := fields.keys() - (known := get_args(DocumentField)):
         raise InputError(f"fields: there is no field {min(unknown)!r}; choose from {', '.join(known)}")

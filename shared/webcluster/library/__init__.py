@@ -34,4 +34,4 @@ def cluster(
     """
     chosen = Parameters(**parameters)
     items = read_items(texts_or_documents, vectors, fields)
-    return Result(sort(items, chosen, model and os.fspath(model)))
+    return Result(sort(items, chosen, os.fspath(model) if model else None))

@@ -23,7 +23,7 @@ def test_the_curl_lines_cluster_the_example(service):
     for text in (README.replace("http://127.0.0.1:8000", service.url), service.server.output):
         (line,) = re.findall(r"^ *curl .*", text, re.MULTILINE)
         done = subprocess.run(line, shell=True, cwd=ROOT, capture_output=True, check=True)
-        assert len(groups(json.loads(done.stdout))) == 4
+        assert len(groups(json.loads(done.stdout))) == 6
 
 
 def test_links_between_the_docs_lead_somewhere():

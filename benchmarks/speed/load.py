@@ -26,7 +26,7 @@ from tests.support.service import clustering_process
 
 _URLS, _DELAY_MS, _CONNECTIONS = 2_000, 400, 48
 _POLLERS, _POLL_SECONDS = 8, 8
-_LOAD_SECONDS = 60
+_LOAD_SECONDS = 20
 
 
 def workers(data):
@@ -81,7 +81,7 @@ def joining(data):
 
 
 def fairness(data):
-    """One owner's small job, run again and again until the other's load ends or a minute has passed."""
+    """One owner's small job, run again and again until the other's load ends or its time is up."""
     heading("100 snippets beside another owner's", "Median", "Longest", "Longest delay", "Runs")
     small = as_request(load_suite(data, "ambient")[0])
     texts = [document["snippet"] for document in distinct_snippets(data, 20_000)]

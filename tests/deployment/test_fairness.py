@@ -1,5 +1,9 @@
 """One owner's work leaves room for another's."""
 
+import threading
+import time
+from concurrent.futures import ThreadPoolExecutor
+
 import pytest
 
 from tests.deployment.sites import HeldSite, assert_whole, snippets
@@ -8,6 +12,7 @@ from tests.support.processes import eventually
 from tests.support.servers import Redis, running
 from tests.support.service import start_production
 from webcluster.queue import QUEUES
+from webcluster_worker import cpu_turns
 
 
 @pytest.fixture
@@ -31,3 +36,23 @@ def test_jobs_that_wait_for_a_slow_site_hold_only_their_owners_share(shared, web
 
     site.release()
     assert_whole(ann.ended(slow[-1]))
+
+
+def test_an_owner_with_a_backlog_computes_on_two_threads_and_lets_a_lone_job_pass(monkeypatch):
+    monkeypatch.setattr(cpu_turns, "_LONGEST_COURTESY_SECONDS", 60)
+    turns, started, may_end = cpu_turns.CpuTurns(), [], threading.Semaphore(0)
+
+    def compute(number):
+        with turns.take("ann"):
+            started.append(number)
+            may_end.acquire(timeout=60)
+
+    with ThreadPoolExecutor(6) as pool:
+        jobs = [pool.submit(compute, number) for number in range(6)]
+        eventually(lambda: turns._wanting["ann"] == 6 and len(started) == 2)
+        with turns.take("bob"):
+            may_end.release(6)
+            eventually(lambda: sum(job.done() for job in jobs) >= 2)
+            time.sleep(0.1)
+            assert len(started) == 2
+    assert len(started) == 6

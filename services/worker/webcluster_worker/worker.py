@@ -2,6 +2,7 @@
 
 import logging
 import socket
+import sys
 import threading
 import time
 import uuid
@@ -30,6 +31,8 @@ from webcluster_worker.webhooks import WebhookSender
 
 _SECONDS_TO_FINISH = 4
 _MOST_ROUNDS_UNHEARD = 30
+# Beside a computing thread, a job waits this long for the interpreter after each query and encoded passage.
+_SWITCH_SECONDS = 0.001
 
 log = logging.getLogger(__name__)
 
@@ -54,6 +57,7 @@ class Worker:
         self._rounds_unheard = 0  # of publishing lost messages again, since the last that arrived
 
     def start(self) -> None:
+        sys.setswitchinterval(_SWITCH_SECONDS)
         celery_app.register_tasks(self._app, self._run)
         self._consumer = celery_app.start_consuming(
             self._app, f"webcluster@{self._id}", self._queues, self._open_queues

@@ -2,10 +2,8 @@
 
 import threading
 import time
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from functools import partial
 from typing import TYPE_CHECKING
 
 from webcluster.backends import load_backends
@@ -16,16 +14,12 @@ from webcluster.schemas import JobOptions
 from webcluster.settings import Settings
 from webcluster.store.database import Record
 from webcluster_worker.caching_encoder import CachingEncoder
+from webcluster_worker.cpu_turns import CpuTurns
 from webcluster_worker.lease import Lease
 
 if TYPE_CHECKING:
     from webcluster_worker.fetch import Reader
     from webcluster_worker.isolation import ChildPool
-
-# Threads share the interpreter and the encoder evenly, so an owner with many would slow everyone else.
-_COMPUTING_FOR_ONE_OWNER = 2
-# Those ahead may have hung.
-_LONGEST_WAIT_TO_COMPUTE = 30
 
 
 class JobFailure(Exception):
@@ -52,12 +46,10 @@ class Tools:
         self.encoder = encoder
         self.children = children
         self.backends = load_backends(settings.backends)
+        self.cpu_turns = CpuTurns()
         self.stopping = threading.Event()
         self.worker_joined_at = -float("inf")  # by time.monotonic()
         self._reader: Reader | None = None
-        self._cpu_shares: dict[tuple[str, str], threading.Semaphore] = defaultdict(
-            partial(threading.Semaphore, _COMPUTING_FOR_ONE_OWNER)
-        )
         self._lock = threading.Lock()
 
     @property
@@ -68,10 +60,6 @@ class Tools:
         with self._lock:
             self._reader = self._reader or Reader(self.settings, redis_client(self.settings))
             return self._reader
-
-    def cpu_share(self, owner: str, queue: str) -> threading.Semaphore:
-        with self._lock:
-            return self._cpu_shares[owner, queue]
 
     def close(self) -> None:
         for tool in (self._reader, self.children):
@@ -100,14 +88,9 @@ class Work:
     @contextmanager
     def computing(self) -> Iterator[None]:
         """Waits for the owner's turn at the processor. Not to be nested."""
-        share = self.tools.cpu_share(self.job.owner, self.lease.task.queue)
-        has_turn = share.acquire(timeout=_LONGEST_WAIT_TO_COMPUTE)
-        try:
+        with self.tools.cpu_turns.take((self.job.owner, self.lease.task.queue)):
             self.lease.progress()
             yield
-        finally:
-            if has_turn:
-                share.release()
 
     def encodes_ahead(self) -> bool:
         """Whether the engine will ask for every text's vector, so that each can be encoded as it is read."""

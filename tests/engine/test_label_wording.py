@@ -20,6 +20,7 @@ from webcluster.engine.types import Document
         ("de", "aus", "rechtlichen Gründen", "rechtliche Gründe"),
         ("de", "des", "Servers", "Server"),
         ("de", "des", "Boot-Loaders", "Boot-Loader"),
+        ("de", "den", "Menschen", "Menschen"),
         ("de", "die", "Daten", "Daten"),
         ("tr", "", "Kitapları", "Kitap"),
         ("uk", "", "користувачів", "користувач"),

@@ -13,7 +13,7 @@ from webcluster.engine.types import Topic
 
 _NAMELESS = "Other topics"
 _ENOUGH, _MOST = 0.45, 0.7  # of a cluster: a name that describes less than enough is joined by others
-_FEW = 0.35
+_FEW, _CLEAR = 0.35, 0.55
 _GAIN = 0.15  # of a cluster: what each further name must add
 _RUNNER_UP = 0.25  # of the first name's score
 _SOUND_FIT = 0.42
@@ -58,19 +58,29 @@ def choose_name(
         spare = (Name(each.text, each.terms) for each in sample.candidates() if each.fitness > GRAMMATICAL)
         nameless = (Name(f"{_NAMELESS} {n}" if n > 1 else _NAMELESS, frozenset()) for n in count(1))
         return next(name for name in chain(spare, nameless) if not taken.holds(name))
-    if (share := free[0].share) < _FEW:  # better a plain name for many than a vivid one for a few
+    if (share := _reach(free[0], options)) < _FEW:  # better a plain name for many than a vivid one for a few
         free.sort(key=lambda option: option.share < max(_FEW, 1.5 * share) or not _is_sound(option))
     best = free[0].candidate
     names = []
     if best.is_plain_noun and sample.language == "en":
         names += _qualified(Name(best.text, best.terms), sample, taken.ancestors)
     lists = []
-    if free[0].share < _ENOUGH or (best.is_vague and not names):
+    share = _reach(free[0], options)
+    if share < _ENOUGH or (best.is_vague and not names):
         lists = [_largest_subtopics(sample, subtopics), _complements(sample, free)]
-    elif free[0].share < _MOST and best.terms and any(best.terms == o.candidate.terms for _, o in subtopics):
+    elif share < _CLEAR and best.terms and any(best.terms == o.candidate.terms for _, o in subtopics):
         lists = [_largest_subtopics(sample, subtopics)]  # it is one subtopic's name
     names = [_joined(chosen, sample) for chosen in lists if len(chosen) > 1] + names
     return next((name for name in names if not taken.holds(name)), Name(best.text, best.terms))
+
+
+def _reach(option: Option, options: Sequence[Option]) -> float:
+    """The share of the cluster that has the phrase or a telling part of it: "bookmark" for "bookmark manager"."""
+    terms = option.candidate.terms
+    parts = (
+        each for each in options if each.candidate.terms and each.candidate.terms < terms and _is_sound(each)
+    )
+    return max([option.share, *(part.share for part in parts)])
 
 
 def _is_sound(option: Option) -> bool:

@@ -96,13 +96,8 @@ def _german(text: str, before: str) -> tuple[str, float]:
     elif noun == lemma and _GERMAN_S.search(noun) and (hyphen or before.lower() in ("des", "eines")):
         # Loan words and compounds are in no dictionary.
         noun = noun[:-1]
-    elif (
-        words[-1].endswith(noun)
-        and noun.endswith("n")
-        and noun[:-1] != lemma != noun
-        and _is_form_of(noun[:-1], lemma, "de")
-    ):
-        noun = noun[:-1]  # the dative plural: Kindern
+    elif head == len(words) - 1 and _is_dative_plural(noun, lemma):
+        noun = noun[:-1]
         words[:head] = [word.removesuffix("n") for word in words[:head]]
     words[head] = start + hyphen + noun
     is_unlike_adjectives = not all(word.endswith(("e", "er", "es")) for word in words[:head]) or any(
@@ -110,6 +105,14 @@ def _german(text: str, before: str) -> tuple[str, float]:
     )
     is_clause = words[-1][0].isupper() and _lemma(words[-1], "de").islower()
     return " ".join(words), UNLIKELY if is_unlike_adjectives or is_clause else 1
+
+
+def _is_dative_plural(noun: str, lemma: str) -> bool:
+    """Kindern and Gründen are. "Paketen" can't be told from "Menschen", which is a nominative."""
+    is_marked = noun.endswith(("ern", "eln", "ingen")) or not noun.startswith(lemma)
+    return (
+        noun.endswith("n") and is_marked and noun[:-1] != lemma != noun and _lemma(noun[:-1], "de") == lemma
+    )
 
 
 def _russian(text: str) -> tuple[str, float]:
@@ -169,10 +172,6 @@ def _cased_like(model: str, word: str) -> str:
 
 def _lemma(word: str, code: str) -> str:
     return _lemmatiser().lemmatize(word, code) if word else word
-
-
-def _is_form_of(word: str, lemma: str, code: str) -> bool:
-    return _lemma(word, code) == lemma
 
 
 @cache

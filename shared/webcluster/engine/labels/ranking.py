@@ -18,6 +18,7 @@ _NEEDS_NO_HEADING = 0.3  # a phrase's score
 _CLEAR_LEAD = 0.4
 _FIT_POWER, _SUBJECT_FIT_POWER = 3, 1.5
 _LEAST_SUBJECT_FIT = 0.3
+_WIDESPREAD = 0.2
 _MAJORITY_POWER = 1.5
 _CONTRAST = 0.75  # how much of what a cluster shares with its parent is left out of its meaning
 _QUERY = 0.7  # likewise for a phrase and the query, which every result is about
@@ -127,8 +128,11 @@ def _by_meaning(options: list[Option], names: Floats, members: Floats) -> list[O
     # A phrase that is nearly as central as the centroid speaks for as many again as have its words.
     coherence = max((members * _unit(members.sum(axis=0) - members)).sum(axis=1).mean(), 1e-6)
     central = np.interp(similarities.mean(axis=1) / coherence, [_NEAR, _CENTRAL], [0, 1])
+    # The measure is the best fit among names that many members have: one that few have may fit by chance.
+    widespread = [fit for option, fit in zip(options, fits, strict=True) if option.share >= _WIDESPREAD]
+    fits = (fits / max(widespread or fits)).clip(max=1)
     ranked = []
-    for option, fit, credit in zip(options, (fits / fits.max()).tolist(), central.tolist(), strict=True):
+    for option, fit, credit in zip(options, fits.tolist(), central.tolist(), strict=True):
         further = 0 if option.candidate.is_subject else min(credit * option.share / (1.001 - option.share), 1)
         ranked.append(Option(option.candidate, option.coverage + further * (1 - option.coverage), fit))
     return _best_first(

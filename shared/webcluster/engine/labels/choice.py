@@ -53,7 +53,12 @@ def choose_name(
     sample: Sample, options: Sequence[Option], subtopics: Sequence[tuple[Topic, Option]], taken: Taken
 ) -> Name:
     """`subtopics` come with their own best option."""
-    free = [each for each in options if not taken.holds(Name(each.candidate.text, each.candidate.terms))]
+
+    def is_free(option: Option) -> bool:
+        return not taken.holds(Name(option.candidate.text, option.candidate.terms))
+
+    free = list(filter(is_free, options))
+    subtopics = [(topic, option) for topic, option in subtopics if is_free(option)]
     if not free:
         spare = (Name(each.text, each.terms) for each in sample.candidates() if each.fitness > GRAMMATICAL)
         nameless = (Name(f"{_NAMELESS} {n}" if n > 1 else _NAMELESS, frozenset()) for n in count(1))

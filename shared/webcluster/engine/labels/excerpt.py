@@ -101,7 +101,9 @@ class Reader:
         spread = (np.cumsum(full_sizes) - full_sizes)[groups] + (ranks * weights[groups]).astype(np.intp)
         rows = np.concatenate(members)[spread]
         spoken = np.array([corpus.languages[row] or self._usual for row in rows.tolist()])
-        languages = [self._commonest(part.tolist()) for part in np.split(spoken, np.cumsum(sizes)[:-1])]
+        languages = [
+            self._language_of_most(part.tolist()) for part in np.split(spoken, np.cumsum(sizes)[:-1])
+        ]
 
         titles = corpus.title_lengths[rows]
         lengths = corpus.offsets[rows + 1] - corpus.offsets[rows]
@@ -159,11 +161,12 @@ class Reader:
             is_glued=is_glued,
         )
 
-    def _commonest(self, languages: list[str]) -> str:
-        votes = Counter(languages)
-        return max(
-            votes, key=lambda language: (votes[language], language == self._usual), default=self._usual
-        )
+    def _language_of_most(self, languages: list[str]) -> str:
+        """Where none has most of the documents, the list's own keeps the labels in one language."""
+        for language, speakers in Counter(languages).most_common(1):
+            if 2 * speakers > len(languages) or self._usual not in languages:
+                return language
+        return self._usual
 
     def _first_on_host(self, rows: Integers, groups: Integers) -> Integers:
         """Each page stands alone if it has no URL, or if most of the list is from its site."""

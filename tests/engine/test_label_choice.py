@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from webcluster.engine.features.embedding import embed
+from webcluster.engine.features.lexical import lexical_features
 from webcluster.engine.labels import Label, label_topics
 from webcluster.engine.text.analysis import analyse
 from webcluster.engine.types import Document, Topic
@@ -120,3 +121,21 @@ def test_an_abbreviation_is_no_label():
 )
 def test_quoted_english_is_no_label(texts, label):
     assert labels_of([texts]) == [label]
+
+
+def test_without_an_encoder_a_subject_is_told_by_its_words():
+    news = ["Coach quits", "A dull season", "League bans fans", "Players on strike", "Rain stops the match"]
+    assert labels_of([news, BREAD]) == ["Sports", "Bread"]
+
+
+def test_names_that_are_put_together_obey_bans():
+    parts = [about("violins"), about("flutes")]
+    groups, parents = [parts[0] + parts[1], BREAD, *parts], [None, None, 0, 0]
+    assert labels_of(groups, parents)[0] == "Violins and flutes"
+    assert " and " not in labels_of(groups, parents, banned_labels=["violin and flute"])[0]
+
+
+def test_names_that_begin_alike_are_different_words():
+    assert labels_of([about("Austria"), about("Australia")]) == ["Austria", "Australia"]
+    features = lexical_features(analyse([Document("Austria"), Document("Australia")], Parameters()))
+    assert (features.sparse @ features.sparse.T)[0, 1] == 0

@@ -12,11 +12,15 @@ from webcluster.engine.labels.wording import listed
 from webcluster.engine.types import Topic
 
 _NAMELESS = "Other topics"
-_ENOUGH, _MOST = 0.45, 0.7  # of a cluster: a name that describes less than enough is joined by others
-_FEW, _CLEAR = 0.35, 0.55
-_GAIN = 0.15  # of a cluster: what each further name must add
-_RUNNER_UP = 0.25  # of the first name's score
-_SOUND_FIT = 0.42
+# Shares of a cluster that a name describes:
+_FEW = 0.35  # below this, it gives way to a name for more
+_ENOUGH = 0.45  # below this, others join it
+_CLEAR = 0.55  # below this, a subtopic's name is joined by its siblings'
+_MOST = 0.7  # what a list of subtopics must reach
+_GAIN = 0.15  # what each further name in a list must add
+
+_RUNNER_UP = 0.25  # of the first name's score, for a further one
+_SOUND_FIT = 0.42  # for a name that is not the first choice
 _LONGEST_LIST = 3
 
 
@@ -27,12 +31,20 @@ class Name:
     is_list: bool = False
 
 
+@dataclass(frozen=True)
+class Bans:
+    """The excerpts hold no banned phrase, but names that are put together may make one."""
+
+    texts: set[str]  # case-folded
+    phrases: set[Terms]
+
+
 class Taken:
     """The names that some siblings may not repeat."""
 
-    def __init__(self, ancestors: Sequence[Name], banned: set[str]) -> None:
+    def __init__(self, ancestors: Sequence[Name], bans: Bans) -> None:
         self.ancestors = ancestors  # the nearest first
-        self._banned = banned
+        self.bans = bans
         self._used: set[str | Terms] = set()
         for name in ancestors:
             self.add(name)
@@ -46,7 +58,7 @@ class Taken:
         is_piece = any(
             name.terms and name.terms <= above.terms and not above.is_list for above in self.ancestors
         )
-        return is_piece or text in self._banned or not self._used.isdisjoint([text, name.terms])
+        return is_piece or text in self.bans.texts or not self._used.isdisjoint([text, name.terms])
 
 
 def choose_name(
@@ -76,11 +88,12 @@ def choose_name(
     elif share < _CLEAR and best.terms and any(best.terms == o.candidate.terms for _, o in subtopics):
         lists = [_largest_subtopics(sample, subtopics)]  # it is one subtopic's name
     names = [_joined(chosen, sample) for chosen in lists if len(chosen) > 1] + names
-    return next((name for name in names if not taken.holds(name)), Name(best.text, best.terms))
+    allowed = (name for name in names if not any(phrase <= name.terms for phrase in taken.bans.phrases))
+    return next((name for name in allowed if not taken.holds(name)), Name(best.text, best.terms))
 
 
 def _reach(option: Option, options: Sequence[Option]) -> float:
-    """The share of the cluster that has the phrase or a telling part of it: "bookmark" for "bookmark manager"."""
+    """The share of the cluster that has the phrase, or a part such as "bookmark" of "bookmark manager"."""
     terms = option.candidate.terms
     parts = (
         each for each in options if each.candidate.terms and each.candidate.terms < terms and _is_sound(each)
@@ -141,7 +154,7 @@ def _complements(sample: Sample, options: list[Option]) -> list[Option]:
             break
         chosen.append(options[max(gains)[1]])
         covered = np.maximum(covered, chosen[-1].coverage)
-    return chosen if covered.mean() >= _ENOUGH else []
+    return chosen if covered.mean() >= _FEW else []
 
 
 def _may_join(option: Option, chosen: list[Option], sample: Sample) -> bool:

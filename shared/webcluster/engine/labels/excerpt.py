@@ -67,7 +67,7 @@ class Reader:
             self._usual,
             *(code for code in spoken if code and speakers[code] > _STRAYS),
         }
-        self._banned = phrase_terms(
+        self.banned = phrase_terms(
             [*parameters.banned_labels, *parameters.stop_words], spoken, corpus.term_ids
         )
         self._query = {_without_article(phrase, corpus) for phrase in corpus.query_phrases}
@@ -132,7 +132,7 @@ class Reader:
         roles[self._is_filler[forms] & ~whole_query] = Role.NONE
         is_number = roles == Role.DETAIL
         roles[self._is_calendar[forms] & (shifted(is_number, 1) | shifted(is_number, -1))] = Role.NONE
-        roles[find_phrases(terms, gaps, self._banned)] = Role.NONE
+        roles[find_phrases(terms, gaps, self.banned)] = Role.NONE
         is_foreign = (spoken != np.array(languages)[groups])[documents] | _near(is_english, documents)
         head_first = np.array([word_lists(language).get("head_first", False) for language in languages])
         return Excerpt(

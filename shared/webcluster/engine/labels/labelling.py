@@ -1,7 +1,7 @@
 """Chooses a label and keywords for each topic of a tree."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import chain
 
@@ -9,7 +9,7 @@ import numpy as np
 
 from webcluster.engine.features.embedding import Embedding
 from webcluster.engine.labels.candidates import Family, Sample, Terms
-from webcluster.engine.labels.choice import Name, Taken, choose_name
+from webcluster.engine.labels.choice import Bans, Name, Taken, choose_name
 from webcluster.engine.labels.excerpt import Reader
 from webcluster.engine.labels.ranking import Option, rank_candidates
 from webcluster.engine.labels.wording import heading
@@ -39,11 +39,15 @@ def label_topics(
     families: defaultdict[int | None, list[int]] = defaultdict(list)
     for number, topic in enumerate(topics):
         families[topic.parent].append(number)
-    samples = _samples(corpus, topics, families, labels, parameters)
-    options = _without_banned(rank_candidates(samples, topics, embedding), samples, parameters)
+    reader = Reader(corpus, parameters)
+    samples = _samples(corpus, reader, topics, families, labels, parameters)
+    options = _without_banned(rank_candidates(corpus, samples, topics, embedding), samples, parameters)
 
     names = {number: Name(label.text, _terms(label.text, corpus)) for number, label in labels.items()}
-    bans = {" ".join(text.casefold().split()) for text in [*parameters.banned_labels, parameters.query or ""]}
+    bans = Bans(
+        {" ".join(text.casefold().split()) for text in [*parameters.banned_labels, parameters.query or ""]},
+        {terms for terms in (_own(phrase, corpus) for phrase in reader.banned) if len(terms) > 1},
+    )
     for parent, siblings in families.items():
         ancestors = [names[number] for number in _lineage(parent, topics)]
         taken = Taken(ancestors, bans)
@@ -71,12 +75,12 @@ def label_topics(
 
 def _samples(
     corpus: Corpus,
+    reader: Reader,
     topics: Sequence[Topic],
     families: Mapping[int | None, list[int]],
     fixed: Mapping[int, Label],
     parameters: Parameters,
 ) -> dict[int, Sample]:
-    reader = Reader(corpus, parameters)
     samples: dict[int, Sample] = {}
     for parent, siblings in families.items():
         if all(number in fixed for number in siblings):
@@ -110,7 +114,10 @@ def _lineage(number: int | None, topics: Sequence[Topic]) -> Iterator[int]:
 
 
 def _terms(text: str, corpus: Corpus) -> Terms:
-    terms = chain.from_iterable(phrase_terms([text], [corpus.language], corpus.term_ids))
+    return _own(chain.from_iterable(phrase_terms([text], [corpus.language], corpus.term_ids)), corpus)
+
+
+def _own(terms: Iterable[int], corpus: Corpus) -> Terms:
     return frozenset(
         t for t in terms if t == ABSENT or not (corpus.is_query[t] or corpus.roles[t] == Role.CONNECTOR)
     )

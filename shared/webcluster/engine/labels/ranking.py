@@ -1,8 +1,6 @@
 """Ranks each cluster's candidates, by meaning too where there is an encoder."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
-from functools import cached_property
 from itertools import chain, groupby
 
 import numpy as np
@@ -10,40 +8,39 @@ import numpy as np
 from webcluster.engine.features.embedding import Embedding
 from webcluster.engine.labels.candidates import Candidate, Sample
 from webcluster.engine.labels.phrases import Scores
-from webcluster.engine.labels.subjects import nearest_subjects, subject_candidates, subject_vectors
+from webcluster.engine.labels.subjects import Cues, nearest_subjects, subject_candidates, subject_vectors
+from webcluster.engine.text.corpus import Corpus
 from webcluster.engine.types import Floats, Topic
 
 _BROAD = 0.7  # a cluster of which its best phrase covers less may take a heading or a general subject
 _NEEDS_NO_HEADING = 0.3  # a phrase's score
-_CLEAR_LEAD = 0.4
-_FIT_POWER, _SUBJECT_FIT_POWER = 3, 1.5
-_LEAST_SUBJECT_FIT = 0.3
-_WIDESPREAD = 0.2
-_MAJORITY_POWER = 1.5
+_CLEAR_LEAD = 0.4  # the runner-up's score, as a share of the best
+_FIT_POWER = 3
+_SUBJECT_FIT_POWER, _LEAST_SUBJECT_FIT = (
+    1.5,
+    0.3,
+)  # an abstract name fits less, and was chosen by meaning already
+_MAJORITY_POWER = 1.5  # against a name for less than half of its cluster
+_WIDESPREAD = 0.2  # of a cluster
 _CONTRAST = 0.75  # how much of what a cluster shares with its parent is left out of its meaning
 _QUERY = 0.7  # likewise for a phrase and the query, which every result is about
 _NEAR, _CENTRAL = 0.6, 0.8  # a name's similarity to the members, as a share of their centroid's
 
 
-@dataclass(frozen=True)
 class Option:
-    candidate: Candidate
-    coverage: Scores  # (sample's rows,) from 0 to 1: how well it describes each
-    fit: float = 1  # by meaning, as a share of the best fit among the cluster's options
+    """A candidate for one cluster."""
 
-    @cached_property
-    def share(self) -> float:
-        return float(self.coverage.sum()) / len(self.coverage)
-
-    @cached_property
-    def score(self) -> float:
-        # A general subject is abstract, so its name fits less; and it has been chosen by meaning already.
-        fit = self.fit ** (_SUBJECT_FIT_POWER if self.candidate.is_subject else _FIT_POWER)
-        return float(self.candidate.score * fit * min(2 * self.share, 1) ** _MAJORITY_POWER)
+    def __init__(self, candidate: Candidate, coverage: Scores, fit: float = 1) -> None:
+        self.candidate = candidate
+        self.coverage = coverage  # (sample's rows,) from 0 to 1: how well it describes each
+        self.fit = fit  # by meaning, as a share of the best fit among the cluster's options
+        self.share = float(coverage.sum()) / len(coverage)
+        power = _SUBJECT_FIT_POWER if candidate.is_subject else _FIT_POWER
+        self.score: float = candidate.score * fit**power * min(2 * self.share, 1) ** _MAJORITY_POWER
 
 
 def rank_candidates(
-    samples: Mapping[int, Sample], topics: Sequence[Topic], embedding: Embedding | None
+    corpus: Corpus, samples: Mapping[int, Sample], topics: Sequence[Topic], embedding: Embedding | None
 ) -> dict[int, list[Option]]:
     """The options of each topic that has a sample, the best first. Siblings' samples stand together."""
     options = {
@@ -51,7 +48,7 @@ def rank_candidates(
         for number, sample in samples.items()
     }
     if embedding is None or (encoder := embedding.encoder) is None:
-        return options
+        return _with_cued_subjects(corpus, samples, options) if corpus.language == "en" else options
     vectors = embedding.vectors
     contested = [
         number
@@ -90,6 +87,21 @@ def rank_candidates(
             options[number] = _by_meaning(
                 found, np.array([vector_of[each.candidate.text] for each in found]), members[number]
             )
+    return options
+
+
+def _with_cued_subjects(
+    corpus: Corpus, samples: Mapping[int, Sample], options: dict[int, list[Option]]
+) -> dict[int, list[Option]]:
+    """Words are weaker evidence of a subject than vectors, so it is sought only where no phrase will do."""
+    unnamed = [
+        n for n in samples if all(best.share < 0.5 or best.candidate.is_vague for best in options[n][:1])
+    ]
+    for family, numbers in groupby(unnamed, lambda number: samples[number].family):
+        cues = Cues(corpus, family.excerpt)
+        for number in numbers:
+            subjects = subject_candidates(samples[number], cues.nearest_subjects(samples[number].group))
+            options[number] = _best_first(chain(options[number], (Option(*found) for found in subjects)))
     return options
 
 

@@ -4,13 +4,16 @@ import csv
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cache
 from importlib.resources import files
+from itertools import chain
 
 import numpy as np
 
 from webcluster.engine.encoders.protocol import Encoder
 from webcluster.engine.labels.candidates import Candidate, Sample
-from webcluster.engine.labels.excerpt import Flags
+from webcluster.engine.labels.excerpt import Excerpt, Flags
 from webcluster.engine.labels.phrases import CHANCE, Scores
+from webcluster.engine.text.corpus import Corpus
+from webcluster.engine.text.vocabulary import read_words
 from webcluster.engine.types import Floats
 
 _SUPPORT = 0.8  # of a subject that is near all members and no other document
@@ -18,6 +21,7 @@ _BROADER = 0.75  # Football is better than Sports, if it covers nearly as much
 _LEAST_SHARE = 0.2
 _NEARLY = 0.75  # of the nearest subject's similarity
 _CLEARLY = 2  # standard deviations: a document may be about none of the subjects
+_FEWEST_CUES = 4
 _SUBJECTS_A_DOCUMENT, _SUBJECTS_A_CLUSTER = 2, 4
 
 _vectors: dict[str, Floats] = {}  # by the encoder's identity
@@ -46,6 +50,41 @@ def nearest_subjects(similarities: Floats) -> Flags:
     )
     nearest: Flags = _includes() @ is_nearest.astype(np.float32) > 0
     return nearest
+
+
+class Cues:
+    """Finds the subjects of English documents without an encoder, by the words that describe each."""
+
+    def __init__(self, corpus: Corpus, excerpt: Excerpt) -> None:
+        stems, describes = _cues()
+        known = [cue for cue, stem in enumerate(stems) if stem in corpus.term_ids]
+        cue_of_term = np.full(len(corpus.terms), -1)
+        cue_of_term[[corpus.term_ids[stems[cue]] for cue in known]] = np.arange(len(known))
+        held = np.zeros((len(known) + 1, len(excerpt.rows)), np.float32)  # the last row takes all other words
+        held[cue_of_term[excerpt.terms[:-1]], excerpt.documents] = 1
+        self._groups, self._held, self._describes = excerpt.groups, held[:-1], describes[:, known]
+        hits = self._describes @ self._held
+        self._nearest: Flags = hits >= np.maximum(_NEARLY * hits.max(axis=0), 1)
+
+    def nearest_subjects(self, group: int) -> Flags:
+        """(subjects, documents). One word may have another sense, so the group must have several."""
+        variety = self._describes @ self._held[:, self._groups == group].max(axis=1)
+        nearest: Flags = self._nearest & (variety >= _FEWEST_CUES)[:, None]
+        return nearest
+
+
+@cache
+def _cues() -> tuple[list[str], Floats]:
+    """The stems of the cues, and (subjects, stems) 1 where one describes a subject or a narrower one."""
+    words = [
+        [word for word in [each["en"], *each["cues"].split(", ")] if word.isalpha()]
+        for each in general_subjects()
+    ]
+    numbers: dict[str, int] = {}
+    columns = [numbers.setdefault(stem, len(numbers)) for stem in read_words(list(chain(*words)), "en")[0]]
+    describes = np.zeros((len(words), len(numbers)), np.float32)
+    describes[np.repeat(np.arange(len(words)), list(map(len, words))), columns] = 1
+    return list(numbers), (_includes() @ describes).clip(max=1)
 
 
 def subject_candidates(sample: Sample, nearest: Flags) -> Iterator[tuple[Candidate, Scores]]:

@@ -36,7 +36,7 @@ class Candidate:
     support: float  # by counts: about the share of the cluster that has it, less if others do too
     fitness: float  # from 0 to 1, by its wording
     is_vague: bool = False
-    is_plain_noun: bool = False  # one word, and no name
+    is_plain_noun: bool = False  # one or two words, and no name
     is_subject: bool = False  # a general one, which the documents need not hold
 
     @property
@@ -151,13 +151,19 @@ class Sample:
         if number not in self._read:
             phrases = self.family.phrases
             starts = phrases.starts[phrases.bounds.item(number) : phrases.bounds.item(number + 1)].tolist()
-            text, fitness = self.family.wording.phrase(starts, phrases.lengths.item(number), self.language)
+            length = phrases.lengths.item(number)
+            text, fitness = self.family.wording.phrase(starts, length, self.language)
+            vague = is_vague(text, self.language)
+            is_common = (vague and text.isalpha()) or self.family.wording.is_common(starts[0], length)
             self._read[number] = Candidate(
                 text,
                 self._terms_of(number),
                 phrases.scores.item(number),
                 fitness if len(text) <= LONGEST_LABEL else 0,
-                vague := is_vague(text, self.language),
-                fitness > GRAMMATICAL and text.isalpha() and (vague or text.islower()),
+                is_vague=vague,
+                is_plain_noun=is_common
+                and length <= 2
+                and fitness > GRAMMATICAL
+                and not phrases.has_query[number],
             )
         return self._read[number]

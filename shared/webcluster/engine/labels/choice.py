@@ -1,5 +1,6 @@
 """Picks a cluster's name from its ranked options: the best that is free, or a list where one won't do."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import chain, count
@@ -22,6 +23,8 @@ _GAIN = 0.15  # what each further name in a list must add
 _RUNNER_UP = 0.25  # of the first name's score, for a further one
 _SOUND_FIT = 0.42  # for a name that is not the first choice
 _LONGEST_LIST = 3
+# What may stand before an English noun: a short name, or one word, and no plural.
+_ATTRIBUTE = re.compile(r"(?:[A-Z]\S*(?: [A-Z]\S*){1,2}|\S+)(?<![a-rt-z]s)")
 
 
 @dataclass(frozen=True)
@@ -107,12 +110,13 @@ def _is_sound(option: Option) -> bool:
 
 
 def _qualified(noun: Name, sample: Sample, ancestors: Sequence[Name]) -> list[Name]:
-    """The noun after a proper name that most documents share: "Excel macros" says more than "Macros"."""
+    """The noun after an ancestor's name that many documents have: "Excel macros" says more than "Macros"."""
     return [
         Name(f"{above.text} {noun.text.lower()}", above.terms | noun.terms)
         for above in ancestors
-        if len(words := above.text.split()) <= 2
-        and not words[-1].islower()
+        if not above.is_list
+        and _ATTRIBUTE.fullmatch(above.text)
+        and above.terms.isdisjoint(noun.terms)
         and len(above.text + noun.text) < LONGEST_LABEL
         and sample.coverage(above.terms).mean() >= _ENOUGH
     ]

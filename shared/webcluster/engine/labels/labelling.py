@@ -46,7 +46,7 @@ def label_topics(
     names = {number: Name(label.text, _terms(label.text, corpus)) for number, label in labels.items()}
     bans = Bans(
         {" ".join(text.casefold().split()) for text in [*parameters.banned_labels, parameters.query or ""]},
-        {terms for terms in (_own(phrase, corpus) for phrase in reader.banned) if len(terms) > 1},
+        {terms for terms in (_own(phrase, corpus) - {ABSENT} for phrase in reader.banned) if len(terms) > 1},
     )
     for parent, siblings in families.items():
         ancestors = [names[number] for number in _lineage(parent, topics)]

@@ -20,7 +20,7 @@ CHANCE = 0.7  # taken from every count of documents: one sighting says little
 _BY_SUBJECT_WORDS = np.array([0.15, 1.0, 1.4, 1.4, 1.1, 0.8, 0.5])
 _WITH_QUERY = 1.3  # "Atari Jaguar" says more than "Atari"
 _WIDESPREAD = 0.3  # of a group's documents
-_IN_NO_TITLE = 0.4
+_IN_NO_TITLE = 0.25
 _FOREIGN = 0.05  # for a phrase that is never met in its group's language
 _PER_FILLER = 0.9  # for each word that is neither a subject nor the query
 

@@ -4,9 +4,10 @@ python -m benchmarks.updates FOLDER [--features lexical] [--model NAME]
 """
 
 import argparse
+import math
 import random
 from collections import Counter
-from itertools import pairwise
+from itertools import pairwise, product
 from pathlib import Path
 from statistics import fmean
 
@@ -24,18 +25,23 @@ from webcluster.settings import Settings
 UPDATES = 10
 SUBJECTS_HELD_OUT = 3  # one at a time
 MEMBERS_SHARE = 0.7
+# The share of a subject's documents that comes on its first day. The rest come on any day from then on.
+PACES = {"at once": 1.0, "half at once": 0.5, "a trickle": 0.0}
+LONG = 150  # documents
 
 
-def arrival_days(case: Case, seed: int) -> list[int]:
-    """Half the subjects are there from day 0, and the others start on later days.
-
-    Half of a subject's documents come on its first day, and the rest on any day from then on.
-    """
+def arrival_days(case: Case, at_once: float, seed: int) -> list[int]:
+    """Half the subjects are there on day 0, with at least half their documents. The others start later."""
     chance = random.Random(seed)
     subjects = sorted(set(case.labels), key=str)
     chance.shuffle(subjects)
     starts = {s: 0 if n < len(subjects) / 2 else chance.randint(1, UPDATES) for n, s in enumerate(subjects)}
-    return [starts[s] if chance.random() < 0.5 else chance.randint(starts[s], UPDATES) for s in case.labels]
+    return [
+        start
+        if chance.random() < (at_once if start else max(at_once, 0.5))
+        else chance.randint(start, UPDATES)
+        for start in map(starts.get, case.labels)
+    ]
 
 
 def chain(case, parameters, encoder, days):
@@ -89,12 +95,19 @@ def main():
         ]
 
     print(
-        f"| Suite | After {UPDATES} updates | Clustered afresh | Worst list's difference |\n|---|---|---|---|"
+        f"| Suite | A subject arrives | Updated | Afresh | Difference | From {LONG} documents |\n{'|---' * 6}|"
     )
-    for suite in given.chains:
-        runs = [chain(c, parameters, encoder, arrival_days(c, given.seed)) for c, parameters in cases(suite)]
-        updated, fresh = map(fmean, zip(*runs, strict=True))
-        print(f"| {suite} | {updated:.3f} | {fresh:.3f} | {min(a - b for a, b in runs):+.3f} |", flush=True)
+    for suite, pace in product(given.chains, PACES):
+        runs = [
+            (*chain(case, parameters, encoder, arrival_days(case, PACES[pace], given.seed)), len(case.labels))
+            for case, parameters in cases(suite)
+        ]
+        updated, fresh, _ = map(fmean, zip(*runs, strict=True))
+        long = fmean([ours - theirs for ours, theirs, size in runs if size >= LONG] or [math.nan])
+        print(
+            f"| {suite} | {pace} | {updated:.3f} | {fresh:.3f} | {updated - fresh:+.3f} | {long:+.3f} |",
+            flush=True,
+        )
 
     print(
         "\n| Suite | Strangers left out | Others placed | Of those, with their subject |\n|---|---|---|---|"

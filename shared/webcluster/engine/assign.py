@@ -39,9 +39,9 @@ def assign_documents(
     placer = Placer(corpus, embedding, clusters, known, member_places)
 
     new = np.setdiff1d(rows, known)
-    best, is_stranger = placer.place(new)
+    placed = placer.place(new)
     places = np.empty(len(corpus.documents), np.intp)
-    places[known], places[new] = member_places, np.where(is_stranger, UNCLUSTERED, best)
+    places[known], places[new] = member_places, np.where(placed.is_stranger, UNCLUSTERED, placed.places)
     groups = top_level(clusters, places)
     scores = placer.scores(rows, groups[rows], known, groups[known])
     return Clustering(

@@ -5,7 +5,7 @@ row's place does not depend on the other new rows.
 """
 
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
@@ -21,6 +21,7 @@ _NEIGHBOURS = 3
 _WORDS_SHARE = 0.5
 # A row is a stranger if it fits its best cluster worse than all but this share of the members fit theirs.
 _MEMBERS_REFUSED = 0.15
+_MEMBERS_FAR = 0.02
 # A row that resembles all members alike is no closer to any cluster for that, so part of it is discounted.
 _BACKGROUND_DISCOUNT = 0.5
 _MEMBERS_COMPARED = 3_000
@@ -54,6 +55,15 @@ def representatives(places: Integers) -> Integers:
     return np.sort(order[np.concatenate(picks)]) if picks else order
 
 
+@dataclass(frozen=True)
+class Placed:
+    """Arrays with one entry for each row asked about."""
+
+    places: Integers  # the deepest cluster that suits it best; UNCLUSTERED if it is like no member at all
+    is_stranger: NDArray[np.bool_]  # it fits even that one badly
+    is_far: NDArray[np.bool_]  # a stranger beyond doubt
+
+
 class Placer:
     """`rows` of the corpus are the members, each in the cluster with its id in `places`, or UNCLUSTERED.
 
@@ -82,18 +92,18 @@ class Placer:
         self._usual_cosine = min(0.999, float(np.square(encoded.mean(axis=0)).sum())) if len(encoded) else 0.0
         self._top = self._columns(tree)
 
-    def place(self, rows: Integers) -> tuple[Integers, NDArray[np.bool_]]:
-        """For each row the deepest cluster that suits it best, and whether it is a stranger even to that."""
+    def place(self, rows: Integers) -> Placed:
         places, fits = np.full(len(rows), UNCLUSTERED, np.intp), np.zeros(len(rows), np.float32)
         if not self._top or not len(rows):
-            return places, np.ones(len(rows), np.bool_)
+            return Placed(places, places == UNCLUSTERED, places == UNCLUSTERED)
         step = max(1, _BLOCK_CELLS // len(self._members))
         for start in range(0, len(rows), step):
             block = slice(start, start + step)
             similarity = self._similarity(rows[block])
             fits[block] = self._affinities(similarity).max(axis=1)
             places[block] = np.where(similarity.any(axis=1), self._descend(similarity), UNCLUSTERED)
-        return places, (places == UNCLUSTERED) | (fits < self._least_fit())
+        is_stranger, is_far = ((places == UNCLUSTERED) | (fits < bar) for bar in self._bars())
+        return Placed(places, is_stranger, is_far)
 
     def scores(self, rows: Integers, groups: Integers, members: Integers, member_groups: Integers) -> Floats:
         """From 0 to 1: each row's cosine with the centroid of the members in its group; 0 if UNCLUSTERED."""
@@ -137,10 +147,10 @@ class Placer:
                 places[best == choice] = self._descend(similarity[best == choice], cluster)
         return places
 
-    def _least_fit(self) -> float:
-        """Found by placing each member as if it were new."""
+    def _bars(self) -> list[float]:
+        """The fits below which a row is a stranger, and a far one. Found by placing members as if new."""
         if len(self._members) < 2:
-            return 0.0
+            return [0.0, 0.0]
         own = np.full(len(self._members), UNCLUSTERED)
         for column, (_, members) in enumerate(self._top):
             own[members] = column
@@ -150,12 +160,12 @@ class Placer:
         similarity[np.arange(len(tried)), tried] = np.nan
         affinities = self._affinities(similarity)
         best = affinities.max(axis=1)
-        least = np.quantile(best, _MEMBERS_REFUSED, method="weibull")
+        bars = np.quantile(best, [_MEMBERS_REFUSED, _MEMBERS_FAR], method="weibull")
         if len(self._top) > 1:
             # Without its own cluster a member is a stranger. Where those fit far worse, few need be refused.
             affinities[np.arange(len(tried)), own[tried]] = -np.inf
-            least = min(least, (np.median(affinities.max(axis=1)) + np.median(best)) / 2)
-        return float(least)
+            bars = np.minimum(bars, (np.median(affinities.max(axis=1)) + np.median(best)) / 2)
+        return [float(bar) for bar in bars]
 
 
 def _nearest(similarity: Floats) -> Floats:

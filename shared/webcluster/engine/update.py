@@ -1,15 +1,11 @@
-"""Brings a result up to date with today's list. Known documents stay, and clusters keep ids and labels.
-
-The list is also clustered afresh, but only for advice: a fresh topic that consists of new documents which
-are strangers to the known clusters is a new subject. The other new documents join their nearest cluster.
-"""
+"""Brings a result up to date with today's list. Known documents stay, and clusters keep ids and labels."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
-from numpy.typing import NDArray
 
+from webcluster.engine.arrivals import Arrivals
 from webcluster.engine.assign import check_vectors, comparing, filled, originals, top_level
 from webcluster.engine.blas import one_blas_thread
 from webcluster.engine.clustering.similarity import take
@@ -22,12 +18,6 @@ from webcluster.engine.recognition import Edition, recognise
 from webcluster.engine.text.corpus import Corpus
 from webcluster.engine.types import UNCLUSTERED, Cluster, Clustering, Integers, Topic
 from webcluster.parameters import Parameters, choose_method
-
-Mask = NDArray[np.bool_]
-
-# Of a fresh topic's documents, for it to be a new subject.
-_LEAST_NEW_SHARE = 0.7
-_LEAST_STRANGER_SHARE = 0.4
 
 
 @dataclass(frozen=True)
@@ -77,13 +67,13 @@ def update_clusters(
     placer = Placer(corpus, embedding, clusters, known, row_places[known])
     tree, notes = list(clusters), list(features.notes)
     if len(new := np.setdiff1d(rows, known)):
-        top, topics = find_topics(corpus, features, common, choose_method(common, len(documents)))
-        subjects = _Subjects(topics, new, placer, row_places, parameters.min_cluster_size)
-        subjects.join_known(top.groups != UNCLUSTERED)
-        found = subjects.find()
+        _, topics = find_topics(corpus, features, common, choose_method(common, len(documents)))
+        arrivals = Arrivals(tree, row_places, new, placer.place(new), topics, parameters.min_cluster_size)
+        arrivals.join_known()
+        found = arrivals.new_subjects()
         room = _room(parameters, top_level(tree, row_places[rows]), len(found))
-        tree += subjects.open(found[:room], next_id)
-        subjects.leave_out(found[room:])
+        tree += arrivals.open(found[:room], next_id)
+        arrivals.leave_out(found[room:])
         if found[room:]:
             notes.append(
                 f"max_clusters left no room for {len(found) - room} of the new subjects, "
@@ -111,62 +101,6 @@ def update_clusters(
     changes = _changes(clusters, tree, kept)
     gone = [cluster for cluster in walk(clusters) if cluster.id not in changes]
     return Update(clustering, origins, removed.tolist(), changes, gone, max([next_id - 1, *changes]) + 1)
-
-
-class _Subjects:
-    """Decides the places of the `new` rows, and writes them into `places`."""
-
-    def __init__(
-        self, topics: Sequence[Topic], new: Integers, placer: Placer, places: Integers, least_size: int | None
-    ) -> None:
-        self._topics, self._new, self._places = topics, new, places
-        self._least_size = max(2, least_size or 0)
-        self._children: dict[int | None, list[int]] = {}
-        for number, topic in enumerate(topics):
-            self._children.setdefault(topic.parent, []).append(number)
-        self._was_clustered = places != UNCLUSTERED
-        self._is_new, self._is_stranger = np.zeros((2, len(places)), np.bool_)
-        self._is_new[new] = True
-        self._nearest, self._is_stranger[new] = placer.place(new)
-
-    def join_known(self, in_fresh_topic: Mask) -> None:
-        """Each new row joins its nearest cluster, but for a stranger that is in no fresh topic either."""
-        refused = self._is_stranger[self._new] & ~in_fresh_topic[self._new]
-        self._places[self._new] = np.where(refused, UNCLUSTERED, self._nearest)
-
-    def find(self, parent: int | None = None) -> list[int]:
-        """The highest fresh topics that are new subjects, largest first."""
-        found = []
-        for number in self._children.get(parent, ()):
-            new = self._new_rows(number)
-            if len(new) < self._least_size:
-                continue
-            new_share = len(new) / (len(new) + self._was_clustered[self._topics[number].rows].sum())
-            is_subject = (
-                new_share >= _LEAST_NEW_SHARE and self._is_stranger[new].mean() >= _LEAST_STRANGER_SHARE
-            )
-            found += [number] if is_subject else self.find(number)
-        return sorted(found, key=lambda number: -len(self._new_rows(number)))
-
-    def open(self, numbers: Sequence[int], next_id: int) -> list[Cluster]:
-        """Blank clusters for these topics and their subtopics, numbered level by level."""
-        opened: list[Cluster] = []
-        waiting = [(number, opened) for number in numbers]
-        for cluster_id, (number, siblings) in enumerate(waiting, next_id):  # it grows on the way
-            siblings.append(cluster := Cluster(cluster_id, "", [], []))
-            self._places[self._new_rows(number)] = cluster_id
-            below = [n for n in self._children.get(number, ()) if len(self._new_rows(n)) >= self._least_size]
-            if len(below) > 1:
-                waiting += [(child, cluster.subclusters) for child in below]
-        return opened
-
-    def leave_out(self, numbers: Sequence[int]) -> None:
-        for number in numbers:
-            self._places[self._new_rows(number)] = UNCLUSTERED
-
-    def _new_rows(self, number: int) -> Integers:
-        rows = self._topics[number].rows
-        return rows[self._is_new[rows]]
 
 
 def _room(parameters: Parameters, groups: Integers, wanted: int) -> int:

@@ -95,7 +95,7 @@ def main():
         ]
 
     print(
-        f"| Suite | A subject arrives | Updated | Afresh | Difference | From {LONG} documents |\n{'|---' * 6}|"
+        f"| Suite | Subjects arrive | Updated | Afresh | Difference | From {LONG} documents |\n{'|---' * 6}|"
     )
     for suite, pace in product(given.chains, PACES):
         runs = [

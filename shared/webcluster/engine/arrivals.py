@@ -38,6 +38,7 @@ class Arrivals:
         self._nearest = places.copy()
         self._nearest[new] = placed.places
         self._nearest_groups = top_level(tree, self._nearest)
+        self._growth = self._count(self._nearest_groups[new])
 
     def join_known(self) -> None:
         """A row joins its nearest cluster, unless its fresh topic clearly continues another one."""
@@ -55,20 +56,23 @@ class Arrivals:
             self._places[rows] = np.where(agreed, self._nearest[rows], self._ids[claims.argmax()])
 
     def new_subjects(self, parent: int | None = None) -> list[int]:
-        """The highest fresh topics that show two of three signs of a new subject, largest first."""
+        """The highest fresh topics that are new subjects, largest first."""
         found = []
         for number in self._children[parent]:
-            new, held = self._new_rows(number), self._held(number)
-            size = len(self._fresh[number].rows)
-            if len(new) < self._least_size:
-                continue
-            is_mostly_new = size - held.sum() >= _MOSTLY_NEW * size
-            is_strange = 2 * self._is_stranger[new].sum() >= len(new)
-            # Any subtopic is a small part of some cluster, so this sign counts only at the top level.
-            continues_none = parent is None and not (2 * held >= self._sizes).any()
-            signs = sum(map(bool, (is_mostly_new, is_strange, continues_none)))
-            found += [number] if signs >= 2 else self.new_subjects(number)
+            if len(self._new_rows(number)) >= self._least_size:
+                found += [number] if self._is_new_subject(number) else self.new_subjects(number)
         return sorted(found, key=lambda number: -len(self._new_rows(number)))
+
+    def _is_new_subject(self, number: int) -> bool:
+        topic, new, held = self._fresh[number], self._new_rows(number), self._held(number)
+        is_mostly_new = bool(held.sum() <= (1 - _MOSTLY_NEW) * len(topic.rows))
+        # Any subtopic is a small part of some cluster, so this sign counts only at the top level.
+        continues_none = topic.parent is None and not (2 * held >= self._sizes).any()
+        if 2 * self._is_stranger[new].sum() >= len(new):
+            return is_mostly_new or continues_none
+        # In a cluster that has grown much, an aspect may lack known rows by chance alone.
+        expected = self._sizes @ (self._count(self._nearest_groups[new]) / np.maximum(self._growth, 1))
+        return is_mostly_new and continues_none and bool(expected >= 2 * (held.sum() + 1))
 
     def open(self, numbers: Sequence[int], next_id: int) -> list[Cluster]:
         """Blank clusters for these fresh topics and their subtopics, numbered level by level."""
@@ -92,7 +96,8 @@ class Arrivals:
 
     def _held(self, number: int) -> Integers:
         """How many rows of each known top-level cluster a fresh topic holds."""
-        groups = self._known_groups[self._fresh[number].rows]
-        return np.bincount(
-            np.searchsorted(self._ids, groups[groups != UNCLUSTERED]), minlength=len(self._ids)
-        )
+        return self._count(self._known_groups[self._fresh[number].rows])
+
+    def _count(self, groups: Integers) -> Integers:
+        columns = np.searchsorted(self._ids, groups[groups != UNCLUSTERED])
+        return np.bincount(columns, minlength=len(self._ids))

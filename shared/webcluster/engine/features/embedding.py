@@ -1,7 +1,7 @@
 """One vector for each row of a corpus: the caller's own, or a sentence encoder's."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 
@@ -75,18 +75,20 @@ def embed(
         notes = _words_only_notes("The documents were", unknown, reason)
         return Embedding(np.zeros((len(corpus.documents), 0), np.float32), languages, notes=notes)
 
-    passages = passages_in_list(documents, corpus, known)
+    def encode(rows: Sequence[int]) -> Floats:
+        return encoder.encode(passages_in_list(documents, corpus, rows))
+
     if estimates_vectors(parameters, len(known)) and not exact:
-        vectors, estimated = encode_or_estimate(passages, corpus, np.array(known), encoder)
+        vectors, estimated = encode_or_estimate(corpus, np.array(known), encode)
     else:
-        vectors, estimated = _encode_rows(passages, known, len(corpus.documents), encoder), None
+        vectors, estimated = _encode_all(len(corpus.documents), known, encode), None
     query = parameters.query or " ".join(corpus.spellings[term] for term in implied_query(corpus))
     strays = len(worded) - len(known)
     subject = "One document was" if strays == 1 else f"{strays:,} documents were"
     return Embedding(
         vectors,
         languages,
-        _query_vector(query, passages, encoder),
+        _query_vector(query, (corpus.documents[row] for row in known), encoder),
         encoder,
         _words_only_notes(subject, unknown, reason),
         estimated,
@@ -144,11 +146,11 @@ def _callers_vectors(documents: Sequence[Document], corpus: Corpus) -> Floats:
     return vectors if vectors.any() else vectors[:, :0]
 
 
-def _encode_rows(passages: Sequence[str], rows: Sequence[int], count: int, encoder: Encoder) -> Floats:
-    """(count, dimensions) with the passages' vectors at `rows`. In blocks, to hold them only once."""
+def _encode_all(count: int, rows: Sequence[int], encode: Callable[[Sequence[int]], Floats]) -> Floats:
+    """(count, dimensions) with vectors at `rows`. In blocks, to hold them only once."""
     vectors = np.zeros((count, 0), np.float32)
     for start in range(0, len(rows), _BLOCK_ROWS):
-        block = encoder.encode(passages[start : start + _BLOCK_ROWS])
+        block = encode(rows[start : start + _BLOCK_ROWS])
         if not start:
             vectors = np.zeros((count, block.shape[1]), np.float32)
         vectors[rows[start : start + _BLOCK_ROWS]] = block
@@ -160,11 +162,12 @@ def _likely_language(document: Document) -> str:
     return "en" if f"{document.title} {document.text}".isascii() else _UNKNOWN
 
 
-def _query_vector(query: str, passages: Sequence[str], encoder: Encoder) -> Floats | None:
+def _query_vector(query: str, known: Iterable[Document], encoder: Encoder) -> Floats | None:
     if not any(map(str.isalnum, query)):
         return None
     # A word or two don't show their language, but plain letters, or a place in a known text, will do.
-    readable = query.isascii() or any(query.casefold() in passage.casefold() for passage in passages)
+    texts = (f"{document.title} {document.text}".casefold() for document in known)
+    readable = query.isascii() or any(query.casefold() in text for text in texts)
     if not readable and not encoder.knows(detect_language(query) or _UNKNOWN):
         return None
     vector: Floats = encoder.encode([query])[0]

@@ -4,18 +4,17 @@ A sample is encoded, and ridge regression learns from it what each word adds to 
 which their words then say least are encoded next, in a few rounds, and the rest keep their estimates.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable
 from zlib import crc32
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
-from webcluster.engine.encoders.protocol import Encoder
 from webcluster.engine.features.selection import document_frequency, unit_length
 from webcluster.engine.features.vectors import unit_rows
 from webcluster.engine.text.corpus import Corpus
-from webcluster.engine.types import Floats, Integers
+from webcluster.engine.types import Document, Floats, Integers
 
 LONG_LIST = 5_000  # texts; up to here, every one is encoded
 
@@ -29,26 +28,26 @@ _BLOCK_ROWS = 8_192
 
 
 def encode_or_estimate(
-    passages: Sequence[str], corpus: Corpus, rows: Integers, encoder: Encoder
+    corpus: Corpus, rows: Integers, encode: Callable[[list[int]], Floats]
 ) -> tuple[Floats, NDArray[np.bool_]]:
     """For every row of the corpus, its unit vector and whether that is an estimate.
 
-    `passages` are those of `rows`. Other rows get zeros.
+    Those not in `rows` get zeros. `encode` gives the vectors of the rows that it is asked for.
     """
     words = _tf_idf(corpus)[rows]
     budget = min(len(rows), _LEAST_ENCODED + int(_ENCODED_SHARE * len(rows)))
     # By checksum, so that a list which changes a little keeps its sample, whose vectors a server has stored.
-    checksums = [crc32(passage.encode(errors="replace")) for passage in passages]
+    checksums = [_checksum(corpus.documents[row]) for row in rows.tolist()]
     chosen = np.argsort(checksums, kind="stable")[: int(_SAMPLE_SHARE * budget)]
-    encoded = encoder.encode([passages[index] for index in chosen])
+    encoded = encode(rows[chosen].tolist())
     for rounds_left in range(_ROUNDS, 0, -1):
         strengths = _Regression(words, chosen, encoded).strengths()
         strengths[chosen] = np.inf
         # A text that shares no word with the encoded ones has no estimate at all, whatever the budget.
-        count = max((budget - len(chosen)) // rounds_left, np.count_nonzero(strengths == 0) // rounds_left)
+        count = max(budget - len(chosen), int(np.count_nonzero(strengths == 0))) // rounds_left
         if len(doubtful := np.argsort(strengths, kind="stable")[:count]):
             chosen = np.append(chosen, doubtful)
-            encoded = np.vstack([encoded, encoder.encode([passages[index] for index in doubtful])])
+            encoded = np.vstack([encoded, encode(rows[doubtful].tolist())])
 
     regression = _Regression(words, chosen, encoded)
     vectors = np.zeros((len(corpus.documents), encoded.shape[1]), np.float32)
@@ -112,6 +111,10 @@ def _tf_idf(corpus: Corpus) -> csr_array:
     rarity = 1 + np.log((1 + table.shape[0]) / (1 + document_frequency(table)))
     table.data = (1 + np.log(table.data)) * rarity[table.indices]
     return unit_length(table)
+
+
+def _checksum(document: Document) -> int:
+    return crc32(f"{document.title} {document.text}".encode(errors="replace"))
 
 
 def _blocks(count: int) -> list[slice]:

@@ -11,7 +11,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from webcluster.engine.text.corpus import Corpus, Role
-from webcluster.engine.text.sites import without_site_names
+from webcluster.engine.text.sites import title_parts, without_site_names
 from webcluster.engine.types import Document, Floats, Integers
 from webcluster.urls import host_of
 
@@ -28,7 +28,9 @@ _TEMPLATE_SHARE = 0.2  # of a passage; for less, encoding it again is not worth 
 
 def own_passage(document: Document) -> str:
     """Depends on this document alone, so that it can be encoded before the others arrive."""
-    return _opening(without_site_names([document], [host_of(document.url or "")], None)[0])
+    if len(title_parts(document.title)) > 1:  # most titles have no part that could be a site's name
+        document = without_site_names([document], [host_of(document.url) if document.url else ""], None)[0]
+    return _opening(document)
 
 
 def passages_in_list(documents: Sequence[Document], corpus: Corpus, rows: Sequence[int]) -> list[str]:

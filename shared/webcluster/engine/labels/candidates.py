@@ -20,7 +20,7 @@ _FEWEST_KEYWORDS, _MOST_KEYWORDS = 3, 6
 _LONGEST_KEYWORD = 3  # words
 _ROOT_LENGTH = 6  # what related words share though their stems differ: Australia, Australian
 _MOST_READ = 40  # phrases of each cluster
-_SHORTLIST = 7
+_RESERVE, _SHORTLIST = 3, 7
 _DOCUMENTS_A_HEADING = 6
 _HEADING, _HEADINGS_WORD = 0.04, 0.3  # a title's least support, and what it gets of its words'
 _CONTENDER = 0.17  # of the best phrase's score
@@ -89,13 +89,15 @@ class Sample:
         found: list[Candidate] = []
         best, good = 0.0, 0
         for candidate in self.candidates():
-            if candidate.support < _CONTENDER * best or good >= _SHORTLIST:  # wording only lowers a score
+            # Wording only lowers a score. Some stay in reserve, since the best may be an ancestor's name.
+            if good >= (_RESERVE if candidate.support < _CONTENDER * best else _SHORTLIST):
                 break
             found.append(candidate)
             best = max(best, candidate.score)
             good += candidate.fitness > GRAMMATICAL and not candidate.is_vague
         found.sort(key=lambda candidate: -candidate.score)
-        return [candidate for candidate in found[:_SHORTLIST] if candidate.score >= _CONTENDER * best]
+        contenders = (each for each in found[_RESERVE:_SHORTLIST] if each.score >= _CONTENDER * best)
+        return [*found[:_RESERVE], *contenders]
 
     def headings(self) -> list[Candidate]:
         """Short titles with telling words: a chapter's title may name all of its sections.

@@ -20,7 +20,7 @@ CHANCE = 0.7  # taken from every count of documents: one sighting says little
 _BY_SUBJECT_WORDS = np.array([0.15, 1.0, 1.4, 1.4, 1.1, 0.8, 0.5])
 _WITH_QUERY = 1.3  # "Atari Jaguar" says more than "Atari"
 _WIDESPREAD = 0.3  # of a group's documents
-_IN_NO_TITLE = 0.25
+_IN_NO_TITLE = 0.35
 _FOREIGN = 0.05  # for a phrase that is never met in its group's language
 _PER_FILLER = 0.9  # for each word that is neither a subject nor the query
 
@@ -69,13 +69,17 @@ def score_phrases(excerpt: Excerpt) -> Phrases:
     # A name is the same in every language, so half of its occurrences may well be foreign.
     native = np.bincount(candidates, ~excerpt.is_foreign[starts]) / occurrences
     standing *= np.clip(2 * native, _FOREIGN, 1)
+    stands_free = (excerpt.gaps[starts] == Gap.BREAK) & (excerpt.gaps[starts + lengths] == Gap.BREAK)
+    is_identifier = _total(excerpt.gaps == Gap.UNDERSCORE, starts[firsts], lengths[firsts]) > 0
     if excerpt.is_one_site:  # its template's headings and sample code recur in texts, but not in titles
-        standing[np.bincount(candidates, excerpt.in_title[starts]) == 0] *= _IN_NO_TITLE
+        in_no_title = np.bincount(candidates, excerpt.in_title[starts]) == 0
+        standing[in_no_title | is_identifier] *= _IN_NO_TITLE
+        standing[in_no_title & (np.bincount(candidates, stands_free) == occurrences)] *= _IN_NO_TITLE
     # A phrase also speaks for the documents that have only its best word.
     best_word, word_merit = _word_merits(
         excerpt, starts[firsts], lengths[firsts], np.append(merit, 0)[found[1]]
     )
-    best_word[_total(excerpt.gaps == Gap.UNDERSCORE, starts[firsts], lengths[firsts]) > 0] = 0
+    best_word[is_identifier] = 0
     merit = merit**0.7 * np.maximum(best_word, merit) ** 0.3
     # What one document says describes no crowd, and the longer it is the less.
     alone = np.flatnonzero((documents == 1) & (excerpt.sizes[groups] > 1))
@@ -85,7 +89,6 @@ def score_phrases(excerpt: Excerpt) -> Phrases:
     # A full name earns its bonus by being widespread; else a plain word describes the group better.
     shape = np.minimum(shape, 1 + (shape - 1).clip(0) * (documents / excerpt.sizes[groups] / _WIDESPREAD))
     scores = merit * standing * shape
-    stands_free = (excerpt.gaps[starts] == Gap.BREAK) & (excerpt.gaps[starts + lengths] == Gap.BREAK)
     is_heading = (
         stands_free & excerpt.in_title[starts] & ~excerpt.is_foreign[starts] & (scores[candidates] > 0)
     )

@@ -20,7 +20,7 @@ CHANCE = 0.7  # taken from every count of documents: one sighting says little
 _BY_SUBJECT_WORDS = np.array([0.15, 1.0, 1.4, 1.4, 1.1, 0.8, 0.5])
 _WITH_QUERY = 1.3  # "Atari Jaguar" says more than "Atari"
 _WIDESPREAD = 0.3  # of a group's documents
-_IN_NO_TITLE = 0.35
+_TEMPLATE = 0.35  # a site's repeated headings and sample code recur in its texts, but not in its titles
 _FOREIGN = 0.05  # for a phrase that is never met in its group's language
 _PER_FILLER = 0.9  # for each word that is neither a subject nor the query
 
@@ -48,56 +48,57 @@ def score_phrases(excerpt: Excerpt) -> Phrases:
     is_first = _changes(keys)
     firsts, candidates = np.flatnonzero(is_first), np.cumsum(is_first) - 1
     phrase, groups = np.divmod(keys[firsts], len(excerpt.sizes))
-
-    # A title precedes its text, so a document's first occurrence tells whether the title has the phrase.
-    bearers = excerpt.documents[starts]
-    opens_document = is_first | _changes(bearers)
-    opens_host = np.zeros(len(starts), np.bool_)
-    hosts = candidates * len(excerpt.rows) + excerpt.repeats_host[bearers]
-    opens_host[np.unique(hosts, return_index=True)[1]] = True
-    votes = np.where(excerpt.in_title[starts], _IN_TITLE, np.where(excerpt.is_late[starts], _LATE, 1))
-    votes *= np.where(opens_host, 1, _SAME_HOST)
-    documents = np.bincount(candidates[opens_document], minlength=len(firsts))
-    coverage = (np.bincount(candidates, votes * opens_document) - CHANCE) / excerpt.sizes[groups]
-    merit = coverage * _distinctness(excerpt, phrase, groups, documents)
-
+    start, length, sizes = starts[firsts], lengths[firsts], excerpt.sizes[groups]  # of each candidate
     found = np.full((_LONGEST + 2, len(excerpt.terms) + 1), -1)  # the candidate by length and start
     found[lengths, starts] = candidates
-    standing = _wholeness(excerpt, starts, lengths, found, documents) * _nounness(excerpt, starts, lengths)
-    occurrences = np.bincount(candidates)
-    standing = np.bincount(candidates, standing) / occurrences
+
+    documents, votes = _votes(excerpt, starts, candidates)
+    merit = (votes - CHANCE) / sizes * _distinctness(excerpt, phrase, groups, documents)
+    # A phrase also speaks for the documents that have only its best word. An identifier is one word.
+    best_word, word_merit = _word_merits(excerpt, start, length, np.append(merit, 0)[found[1]])
+    is_identifier = _total(excerpt.gaps == Gap.UNDERSCORE, start, length) > 0
+    merit = merit**0.7 * np.maximum(best_word * ~is_identifier, merit) ** 0.3
+    # A phrase of one document says little about its group, and a long one even less.
+    alone = np.flatnonzero((documents == 1) & (sizes > 1))
+    merit[alone] *= 0.8 / sizes[alone] * 0.7 ** (length[alone] - 1)
+
+    def mean(of_occurrences: NDArray[np.generic]) -> Scores:
+        return np.bincount(candidates, of_occurrences.astype(float)) / np.bincount(candidates)
+
+    standing = mean(
+        _wholeness(excerpt, starts, lengths, found, documents) * _nounness(excerpt, starts, lengths)
+    )
     # A name is the same in every language, so half of its occurrences may well be foreign.
-    native = np.bincount(candidates, ~excerpt.is_foreign[starts]) / occurrences
-    standing *= np.clip(2 * native, _FOREIGN, 1)
+    standing *= np.clip(2 * mean(~excerpt.is_foreign[starts]), _FOREIGN, 1)
     stands_free = (excerpt.gaps[starts] == Gap.BREAK) & (excerpt.gaps[starts + lengths] == Gap.BREAK)
-    is_identifier = _total(excerpt.gaps == Gap.UNDERSCORE, starts[firsts], lengths[firsts]) > 0
-    if excerpt.is_one_site:  # its template's headings and sample code recur in texts, but not in titles
-        in_no_title = np.bincount(candidates, excerpt.in_title[starts]) == 0
-        standing[in_no_title | is_identifier] *= _IN_NO_TITLE
-        standing[in_no_title & (np.bincount(candidates, stands_free) == occurrences)] *= _IN_NO_TITLE
-    # A phrase also speaks for the documents that have only its best word.
-    best_word, word_merit = _word_merits(
-        excerpt, starts[firsts], lengths[firsts], np.append(merit, 0)[found[1]]
-    )
-    best_word[is_identifier] = 0
-    merit = merit**0.7 * np.maximum(best_word, merit) ** 0.3
-    # What one document says describes no crowd, and the longer it is the less.
-    alone = np.flatnonzero((documents == 1) & (excerpt.sizes[groups] > 1))
-    merit[alone] *= 0.8 / excerpt.sizes[groups[alone]] * 0.7 ** (lengths[firsts[alone]] - 1)
-    has_query = _total(excerpt.in_query, starts[firsts], lengths[firsts]) > 0
-    shape = _shape(excerpt, starts[firsts], lengths[firsts], has_query)
+    if excerpt.is_one_site:
+        in_no_title = mean(excerpt.in_title[starts]) == 0
+        standing[in_no_title | is_identifier] *= _TEMPLATE
+        standing[in_no_title & (mean(stands_free) == 1)] *= _TEMPLATE
+
+    has_query = _total(excerpt.in_query, start, length) > 0
+    shape = _shape(excerpt, start, length, has_query)
     # A full name earns its bonus by being widespread; else a plain word describes the group better.
-    shape = np.minimum(shape, 1 + (shape - 1).clip(0) * (documents / excerpt.sizes[groups] / _WIDESPREAD))
+    shape = np.minimum(shape, 1 + (shape - 1).clip(0) * (documents / sizes / _WIDESPREAD))
     scores = merit * standing * shape
-    is_heading = (
-        stands_free & excerpt.in_title[starts] & ~excerpt.is_foreign[starts] & (scores[candidates] > 0)
-    )
+
+    is_heading = stands_free & (excerpt.in_title & ~excerpt.is_foreign)[starts] & (scores[candidates] > 0)
     headings = candidates[is_heading][np.argsort(starts[is_heading])]
     headings = headings[np.argsort(-word_merit[headings], kind="stable")]
     bounds = np.append(firsts, len(starts))
-    return Phrases(
-        groups, lengths[firsts], scores, documents, has_query, word_merit, headings, bounds, starts
-    )
+    return Phrases(groups, length, scores, documents, has_query, word_merit, headings, bounds, starts)
+
+
+def _votes(excerpt: Excerpt, starts: Integers, candidates: Integers) -> tuple[Integers, Scores]:
+    """How many documents have each candidate, and what they count together."""
+    # A title precedes its text, so a document's first occurrence tells whether the title has the phrase.
+    bearers = excerpt.documents[starts]
+    firsts = np.flatnonzero(_changes(candidates) | _changes(bearers))
+    starts, candidates, hosts = starts[firsts], candidates[firsts], excerpt.repeats_host[bearers[firsts]]
+    by_host = np.full(len(starts), _SAME_HOST)
+    by_host[np.unique(candidates * len(excerpt.rows) + hosts, return_index=True)[1]] = 1
+    by_place = np.where(excerpt.in_title[starts], _IN_TITLE, np.where(excerpt.is_late[starts], _LATE, 1))
+    return np.bincount(candidates), np.bincount(candidates, by_place * by_host).astype(float)
 
 
 def _changes(values: Integers) -> NDArray[np.bool_]:

@@ -25,7 +25,8 @@ ENGLISH = Parameters(language="en")
 @pytest.fixture(autouse=True)
 def shorter_lists_count_as_long(monkeypatch):
     monkeypatch.setattr(embedding, "LONG_LIST", 400)
-    monkeypatch.setattr(estimation, "_LEAST_ENCODED", 150)
+    monkeypatch.setattr(estimation, "_LEAST_ENCODED", 250)
+    monkeypatch.setattr(estimation, "_ENCODED_GROWTH", 0)
 
 
 def embedded(documents, encoder, **fields):
@@ -41,7 +42,7 @@ def test_a_part_is_encoded_and_the_rest_is_estimated_closely():
     vectors, estimated = embedded(DOCUMENTS, encoder)
     exact, none = embedded(DOCUMENTS, WordEncoder(), features="semantic")
     assert none is None
-    assert len(encoder.passages) == np.count_nonzero(~estimated) == 150 + 800 // 8
+    assert len(encoder.passages) == np.count_nonzero(~estimated) == 250
     assert np.array_equal(vectors[~estimated], exact[~estimated])
     assert np.linalg.norm(vectors, axis=1) == pytest.approx(1, abs=1e-5)
     assert (vectors * exact).sum(axis=1)[estimated].mean() > 0.8  # a subject's centroid would give 0.5

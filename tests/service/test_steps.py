@@ -60,7 +60,8 @@ def test_the_number_of_statements_does_not_grow_with_the_documents(database, by_
 
 def test_a_long_list_is_encoded_in_part_whatever_is_cached(by_hand, monkeypatch):
     monkeypatch.setattr(embedding, "LONG_LIST", 500)
-    monkeypatch.setattr(estimation, "_LEAST_ENCODED", 100)
+    monkeypatch.setattr(estimation, "_LEAST_ENCODED", 175)
+    monkeypatch.setattr(estimation, "_ENCODED_GROWTH", 0)
     by_hand.tools.encoder = encoder = Recording()
     texts = [document.text for document in long_list(600)[0]]
 
@@ -72,7 +73,7 @@ def test_a_long_list_is_encoded_in_part_whatever_is_cached(by_hand, monkeypatch)
 
     first = vectors("auto")
     exact = {texts[vector["index"]] for vector in first if not vector["estimated"]}
-    assert len(exact) == 100 + 600 // 8
+    assert len(exact) == 175
     assert exact == set(texts).intersection(encoder.passages)
     assert not any(vector["estimated"] for vector in vectors("semantic"))
     assert vectors("auto") == first

@@ -18,8 +18,8 @@ from webcluster.engine.types import Document, Floats, Integers
 
 LONG_LIST = 5_000  # texts; up to here, every one is encoded
 
-_LEAST_ENCODED = 2_500
-_ENCODED_SHARE = 1 / 8  # on top of those
+_LEAST_ENCODED = 3_000
+_ENCODED_GROWTH = 28  # times the square root of the list's length: new words get rarer as a list grows
 _SAMPLE_SHARE = 0.5  # of the encoded texts; the others are the doubtful ones
 _ROUNDS = 2  # one text with new words often explains several others, which a later round can skip
 _RIDGE = 0.7
@@ -35,7 +35,7 @@ def encode_or_estimate(
     Those not in `rows` get zeros. `encode` gives the vectors of the rows that it is asked for.
     """
     words = _tf_idf(corpus)[rows]
-    budget = min(len(rows), _LEAST_ENCODED + int(_ENCODED_SHARE * len(rows)))
+    budget = min(len(rows), max(_LEAST_ENCODED, int(_ENCODED_GROWTH * len(rows) ** 0.5)))
     # By checksum, so that a list which changes a little keeps its sample, whose vectors a server has stored.
     checksums = [_checksum(corpus.documents[row]) for row in rows.tolist()]
     chosen = np.argsort(checksums, kind="stable")[: int(_SAMPLE_SHARE * budget)]

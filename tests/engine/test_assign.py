@@ -1,6 +1,10 @@
+from dataclasses import replace
+
+import numpy as np
 import pytest
 
 from tests.support.planted import WordEncoder, planted
+from tests.support.samples import BREAD, STARS
 from webcluster.engine.assign import assign_documents
 from webcluster.engine.types import UNCLUSTERED, Cluster, Document
 from webcluster.parameters import Parameters
@@ -64,3 +68,35 @@ def test_no_newcomers():
 def test_the_algorithms_limit_does_not_bind_newcomers():
     placement = assign(NEWCOMERS[:1] * 5001, algorithm="agglomerative", options={"linkage": "min"})
     assert set(placement.groups) == {IDS["car"]}
+
+
+def test_a_newcomer_goes_down_the_tree():
+    cars, cats = Cluster(2, "Cars", [], list(range(8))), Cluster(3, "Cats", [], list(range(8, 16)))
+    tree = [
+        Cluster(0, "Jaguars", [], list(range(16)), [cars, cats]),
+        Cluster(1, "Games", [], list(range(16, 24))),
+    ]
+    top = assign_documents(MEMBERS, tree, NEWCOMERS[3:6], Parameters(query="jaguar"), WordEncoder()).clusters
+    assert [(c.id, c.size, [(sub.label, sub.size) for sub in c.subclusters]) for c in top] == [
+        (0, 3, [("Cats", 3)])
+    ]
+
+
+@pytest.mark.parametrize("shared", [0, 1, 5])
+def test_the_scale_of_the_cosines_plays_no_part(shared):
+    """Vectors with a shared part of length 5 all have cosines above 0.96. The texts give no hint."""
+    documents = [*MEMBERS, *NEWCOMERS, *MISFITS]
+    vectors = WordEncoder().encode([document.text.replace("jaguar", "") for document in documents])
+    given = [
+        replace(document, title="", text=f"Entry q{n}z", vector=np.append(vector, np.float32(shared)))
+        for n, (document, vector) in enumerate(zip(documents, vectors, strict=True))
+    ]
+    placement = assign(given[len(MEMBERS) :], "auto", members=given[: len(MEMBERS)])
+    assert placement.groups.tolist() == [IDS[label] for label in NEW_LABELS] + [UNCLUSTERED] * 6
+
+
+def test_a_lone_small_cluster_admits_its_subject_only(real_encoder):
+    members, tree = [Document(*text) for text in BREAD], [Cluster(0, "Bread", [], [0, 1, 2, 3])]
+    loaf = Document("Wholemeal bread", "Wholemeal flour gives a dense dough and a bread with a dark crust.")
+    placement = assign_documents(members, tree, [loaf, Document(*STARS[0])], Parameters(), real_encoder)
+    assert placement.groups.tolist() == [0, UNCLUSTERED]

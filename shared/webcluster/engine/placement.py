@@ -24,6 +24,9 @@ _MEMBERS_REFUSED = 0.15
 _MEMBERS_FAR = 0.02
 # A row that resembles all members alike is no closer to any cluster for that, so part of it is discounted.
 _BACKGROUND_DISCOUNT = 0.5
+# With one cluster there is no stranger to measure: assume one that shares no word, and is this many times
+# as far from the members as they are from each other.
+_STRANGER_DISTANCE = 1.3
 _MEMBERS_COMPARED = 3_000
 _MEMBERS_TRIED = 600  # as if they were new, to set the bar for strangers
 _BLOCK_CELLS = 4_000_000
@@ -87,9 +90,8 @@ class Placer:
             self._words[self._members].T.tocsr(),
             self._vectors[self._members],
         )
-        encoded = self._member_vectors[self._has_vector[self._members]]
-        # The mean cosine of two members, which differs much between encoders, counts as no similarity.
-        self._usual_cosine = min(0.999, float(np.square(encoded.mean(axis=0)).sum())) if len(encoded) else 0.0
+        # It differs much between encoders, and counts as no similarity.
+        self._usual_cosine = _mean_cosine(self._member_vectors[self._has_vector[self._members]])
         self._top = self._columns(tree)
 
     def place(self, rows: Integers) -> Placed:
@@ -150,7 +152,7 @@ class Placer:
     def _bars(self) -> list[float]:
         """The fits below which a row is a stranger, and a far one. Found by placing members as if new."""
         if len(self._members) < 2:
-            return [0.0, 0.0]
+            return [np.inf, np.inf]  # nothing shows how near is near
         own = np.full(len(self._members), UNCLUSTERED)
         for column, (_, members) in enumerate(self._top):
             own[members] = column
@@ -161,11 +163,22 @@ class Placer:
         affinities = self._affinities(similarity)
         best = affinities.max(axis=1)
         bars = np.quantile(best, [_MEMBERS_REFUSED, _MEMBERS_FAR], method="weibull")
+        # Where strangers fit far worse than members, fewer need be refused.
         if len(self._top) > 1:
-            # Without its own cluster a member is a stranger. Where those fit far worse, few need be refused.
-            affinities[np.arange(len(tried)), own[tried]] = -np.inf
-            bars = np.minimum(bars, (np.median(affinities.max(axis=1)) + np.median(best)) / 2)
+            affinities[np.arange(len(tried)), own[tried]] = -np.inf  # without its cluster, a member is one
+            strangers = float(np.median(affinities.max(axis=1)))
+        else:
+            by_meaning = (1 - _STRANGER_DISTANCE) * self._has_vector.any()
+            strangers = float((1 - _WORDS_SHARE) * (1 - _BACKGROUND_DISCOUNT) * by_meaning)
+        bars = np.minimum(bars, (strangers + np.median(best)) / 2)
         return [float(bar) for bar in bars]
+
+
+def _mean_cosine(vectors: Floats) -> float:
+    """Over all pairs of different unit rows; below 1."""
+    count = len(vectors)
+    total = float(np.square(vectors.sum(axis=0)).sum())
+    return min(0.999, (total - count) / (count * (count - 1))) if count > 1 else 0.0
 
 
 def _nearest(similarity: Floats) -> Floats:

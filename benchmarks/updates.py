@@ -12,6 +12,7 @@ from pathlib import Path
 from statistics import fmean
 
 from benchmarks.remembering import RememberingEncoder
+from benchmarks.speed.harness import heading, row
 from benchmarks.suites import Case, load_suite
 from webcluster.engine.assign import assign_documents
 from webcluster.engine.pipeline import cluster_documents
@@ -78,6 +79,25 @@ def held_out(case, parameters, encoder, subject, seed):
     return fmean(groups[len(known) :] == UNCLUSTERED), len(placed) / len(known), right / max(1, len(placed))
 
 
+def chain_row(cases, encoder, at_once, seeds):
+    runs = [
+        (*chain(case, parameters, encoder, arrival_days(case, at_once, seed)), len(case.labels))
+        for (case, parameters), seed in product(cases, seeds)
+    ]
+    updated, fresh, _ = map(fmean, zip(*runs, strict=True))
+    long = fmean([ours - theirs for ours, theirs, size in runs if size >= LONG] or [math.nan])
+    return f"{updated:.3f}", f"{fresh:.3f}", f"{updated - fresh:+.3f}", f"{long:+.3f}"
+
+
+def assign_row(cases, encoder, seeds):
+    runs = []
+    for (case, parameters), seed in product(cases, seeds):
+        subjects = sorted(set(case.labels) - {None})
+        for subject in random.Random(seed).sample(subjects, min(SUBJECTS_HELD_OUT, len(subjects) - 1)):
+            runs.append(held_out(case, parameters, encoder, subject, seed))
+    return [f"{fmean(column):.0%}" for column in zip(*runs, strict=True)]
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
@@ -85,43 +105,24 @@ def main():
     parser.add_argument("--assign", nargs="*", default=["software", "questions"], metavar="SUITE")
     parser.add_argument("--features", default="auto")
     parser.add_argument("--model", default=Settings.model_fields["model"].default)
-    parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument(
+        "--seeds", nargs="+", type=int, default=[6, 7, 8], help="the defaults were not tuned on"
+    )
     given = parser.parse_args()
     encoder = RememberingEncoder(given.model)
-
-    def cases(suite):
-        return [
+    cases = {
+        suite: [
             (c, Parameters(query=c.query, features=given.features)) for c in load_suite(given.folder, suite)
         ]
-
-    print(
-        f"| Suite | Subjects arrive | Updated | Afresh | Difference | From {LONG} documents |\n{'|---' * 6}|"
-    )
-    for suite, pace in product(given.chains, PACES):
-        runs = [
-            (*chain(case, parameters, encoder, arrival_days(case, PACES[pace], given.seed)), len(case.labels))
-            for case, parameters in cases(suite)
-        ]
-        updated, fresh, _ = map(fmean, zip(*runs, strict=True))
-        long = fmean([ours - theirs for ours, theirs, size in runs if size >= LONG] or [math.nan])
-        print(
-            f"| {suite} | {pace} | {updated:.3f} | {fresh:.3f} | {updated - fresh:+.3f} | {long:+.3f} |",
-            flush=True,
-        )
-
-    print(
-        "\n| Suite | Strangers left out | Others placed | Of those, with their subject |\n|---|---|---|---|"
-    )
+        for suite in {*given.chains, *given.assign}
+    }
+    heading("Suite", "Subjects arrive", "Updated", "Afresh", "Difference", f"From {LONG} documents")
+    for suite, (pace, at_once) in product(given.chains, PACES.items()):
+        row(suite, pace, *chain_row(cases[suite], encoder, at_once, given.seeds))
+    print()
+    heading("Suite", "Strangers left out", "Others placed", "Of those, with their subject")
     for suite in given.assign:
-        runs = []
-        for case, parameters in cases(suite):
-            subjects = sorted(set(case.labels) - {None})
-            for subject in random.Random(given.seed).sample(
-                subjects, min(SUBJECTS_HELD_OUT, len(subjects) - 1)
-            ):
-                runs.append(held_out(case, parameters, encoder, subject, given.seed))
-        shares = " | ".join(f"{fmean(column):.0%}" for column in zip(*runs, strict=True))
-        print(f"| {suite} | {shares} |", flush=True)
+        row(suite, *assign_row(cases[suite], encoder, given.seeds))
 
 
 if __name__ == "__main__":

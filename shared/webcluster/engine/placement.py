@@ -123,7 +123,9 @@ class Placer:
         if not self._vectors.shape[1]:
             return by_words
         cosines = self._vectors[rows] @ self._member_vectors.T
-        by_meaning: Floats = (cosines - self._usual_cosine) / (1 - self._usual_cosine)
+        by_meaning = ((cosines - self._usual_cosine) / (1 - self._usual_cosine)).astype(
+            np.float32, copy=False
+        )
         return _blend(by_words, by_meaning, np.outer(self._has_vector[rows], self._has_vector[self._members]))
 
     def _columns(self, siblings: Sequence[Cluster]) -> list[tuple[Cluster, Integers]]:

@@ -19,10 +19,10 @@ from threadpoolctl import threadpool_limits
 from benchmarks.quality import RememberingEncoder
 from benchmarks.suites import Case, load_suite, suite_names
 from webcluster.engine.assign import assign_documents
-from webcluster.engine.clustering.papers.smoothing import smoothed
 from webcluster.engine.clustering.papers.greedy import distortion, greedy_kmeans
+from webcluster.engine.clustering.papers.problem import Problem
+from webcluster.engine.clustering.papers.smoothing import smoothed
 from webcluster.engine.clustering.papers.space import Space
-from webcluster.engine.clustering.papers.task import Task
 from webcluster.engine.encoders.protocol import Encoder
 from webcluster.engine.pipeline import cluster_documents, featurise
 from webcluster.engine.types import UNCLUSTERED, Clustering, Document, Floats
@@ -89,7 +89,7 @@ def greedy(suites: dict[str, list[Case]], encoder: Encoder) -> Table:
         (30, [(pool[:10_000], None)]),
     ]
     contenders: list[Callable[[Floats, int], Any]] = [
-        lambda points, k: greedy_kmeans(Space(points, "euclidean"), Task(k)).groups,
+        lambda points, k: greedy_kmeans(Space(points, "euclidean"), Problem(k)).groups,
         lambda points, k: KMeans(k, n_init=1, random_state=0).fit_predict(points),
         lambda points, k: KMeans(k, n_init=10, random_state=0).fit_predict(points),
     ]

@@ -20,9 +20,9 @@ from webcluster.engine.clustering.papers.dbscan import dbscan
 from webcluster.engine.clustering.papers.em import VARIANCE_FLOOR, fit_mixture
 from webcluster.engine.clustering.papers.greedy import distortion, greedy_kmeans, move_single_points
 from webcluster.engine.clustering.papers.kmeans import kmeans, lloyd
+from webcluster.engine.clustering.papers.problem import Problem
 from webcluster.engine.clustering.papers.seeded import choose_seeds
 from webcluster.engine.clustering.papers.space import Space
-from webcluster.engine.clustering.papers.task import Task
 from webcluster.engine.features.vectors import no_terms
 from webcluster.engine.pipeline import cluster_documents
 from webcluster.engine.types import UNCLUSTERED, Document, Features
@@ -46,8 +46,8 @@ def plane(points):
     return Space(np.asarray(points, float).reshape(len(points), -1), "euclidean")
 
 
-def task(k, **options):
-    return Task(k, Options(**options))
+def problem(k, **options):
+    return Problem(k, Options(**options))
 
 
 def test_the_papers_five_points():
@@ -68,7 +68,7 @@ def test_single_moves_get_past_where_lloyd_stops():
 @SEEDS
 def test_no_single_move_improves_greedy_kmeans(seed):
     points = blobs(seed, count=40, spread=2)
-    groups = greedy_kmeans(plane(points), task(4)).groups
+    groups = greedy_kmeans(plane(points), problem(4)).groups
     for row, target in itertools.product(range(40), range(4)):
         moved = np.where(np.arange(40) == row, target, groups)
         assert distortion(points, moved) >= distortion(points, groups) - 1e-9
@@ -78,7 +78,7 @@ def test_no_single_move_improves_greedy_kmeans(seed):
 def test_greedy_kmeans_is_as_tight_as_ten_starts(seed):
     points = blobs(seed, count=200, centres=12, spread=1.5, width=20)
     theirs = KMeans(9, n_init=10, random_state=0).fit(points).inertia_
-    assert distortion(points, greedy_kmeans(plane(points), task(9)).groups) <= theirs * (1 + 1e-9)
+    assert distortion(points, greedy_kmeans(plane(points), problem(9)).groups) <= theirs * (1 + 1e-9)
 
 
 @SEEDS
@@ -98,19 +98,19 @@ def test_max_iterations_stops_lloyd():
 
 
 def test_kmeans_places_the_points_outside_its_sample():
-    groups = kmeans(plane(blobs(1, count=3000, spread=0.05)), task(6)).groups
+    groups = kmeans(plane(blobs(1, count=3000, spread=0.05)), problem(6)).groups
     assert blocks_of(groups) == blocks_of(np.arange(3000) % 6)
 
 
 def test_bisecting_splits_the_loosest_cluster_and_not_the_largest():
     points = [0, 0.1, 0.2, 0.3, 0.4, 100, 110]
-    assert blocks_of(bisecting_kmeans(plane(points), task(3)).groups) == [[0, 1, 2, 3, 4], [5], [6]]
+    assert blocks_of(bisecting_kmeans(plane(points), problem(3)).groups) == [[0, 1, 2, 3, 4], [5], [6]]
 
 
 def test_outliers_pull_no_committee():
     # The two at 16 drag their mean to 11.3, which hands 5.6 to the other side; the core stays at 10.
     space = plane([0] * 8 + [5.6] + [10] * 7 + [16] * 2)
-    by_means, by_cores = kmeans(space, task(2)).groups, committee(space, task(2)).groups
+    by_means, by_cores = kmeans(space, problem(2)).groups, committee(space, problem(2)).groups
     assert by_means[8] == by_means[0]
     assert by_cores[8] == by_cores[9]
 
@@ -154,7 +154,7 @@ def test_seeding_ends_when_no_documents_meet_the_rules():
 )
 def test_agglomerative_agrees_with_scipy(seed, ours, theirs):
     points = blobs(seed, spread=2)
-    groups = agglomerative(plane(points), task(7, linkage=ours)).groups
+    groups = agglomerative(plane(points), problem(7, linkage=ours)).groups
     assert blocks_of(groups) == blocks_of(fcluster(linkage(points, theirs), 7, "maxclust"))
 
 
@@ -167,14 +167,14 @@ def test_centroid_scoring_agrees_with_the_plain_definition(seed, similarity):
         table = Space(np.array([points[rows].mean(axis=0) for rows in clusters]), similarity).table()
         a, b = min(itertools.combinations(range(len(clusters)), 2), key=table.__getitem__)
         clusters[a] += clusters.pop(b)
-    groups = agglomerative(Space(points, similarity), task(4, linkage="centroid")).groups
+    groups = agglomerative(Space(points, similarity), problem(4, linkage="centroid")).groups
     assert blocks_of(groups) == sorted(map(sorted, clusters))
 
 
 def test_a_stray_uses_up_only_a_k_that_was_asked_for():
     space = plane([0, 1, 10, 11, 500])
-    assert agglomerative(space, Task(2)).groups.tolist() == [0, 0, 0, 0, 1]
-    assert agglomerative(space, Task(2, exact=False)).groups.tolist() == [0, 0, 1, 1, UNCLUSTERED]
+    assert agglomerative(space, Problem(2)).groups.tolist() == [0, 0, 0, 0, 1]
+    assert agglomerative(space, Problem(2, exact=False)).groups.tolist() == [0, 0, 1, 1, UNCLUSTERED]
 
 
 @SEEDS
@@ -182,7 +182,7 @@ def test_a_stray_uses_up_only_a_k_that_was_asked_for():
 def test_dbscan_agrees_with_scikit_learn(seed, radius):
     points = blobs(seed)
     theirs = DBSCAN(eps=radius, min_samples=4).fit(points)
-    groups = dbscan(plane(points), task(1, radius=radius, min_points=4)).groups
+    groups = dbscan(plane(points), problem(1, radius=radius, min_points=4)).groups
     cores = theirs.core_sample_indices_
     assert blocks_of(groups[cores]) == blocks_of(theirs.labels_[cores])
     assert (groups == UNCLUSTERED).tolist() == (theirs.labels_ == -1).tolist()
@@ -190,7 +190,7 @@ def test_dbscan_agrees_with_scikit_learn(seed, radius):
 
 def test_dbscan_chooses_a_radius_that_leaves_noise_out():
     points = np.vstack([blobs(1, count=60, centres=3, spread=0.1), np.full(4, 40), np.full(4, -40)])
-    found = dbscan(plane(points), task(1))
+    found = dbscan(plane(points), problem(1))
     assert blocks_of(found.groups) == blocks_of([*np.arange(60) % 3, -1, -1])
     assert found.groups[-1] == UNCLUSTERED
     assert "radius" in found.notes[0]

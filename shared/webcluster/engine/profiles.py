@@ -1,4 +1,4 @@
-"""What to expect of each kind of list. These are the default method's tuned constants.
+"""What to expect of each kind of list. Most of the default method's tuned constants are here.
 
 `python -m benchmarks.tuning` shows how they do on suites that played no part in choosing them.
 """
@@ -10,42 +10,42 @@ LONG_ENOUGH_FOR_ASPECTS = 30
 
 
 @dataclass(frozen=True)
+class Blending:
+    neighbours: int
+    sharpness: float  # a neighbour's weight is its cosine to this power
+    rounds: int
+
+
+LIGHT = Blending(neighbours=10, sharpness=1.5, rounds=1)
+BROAD = Blending(neighbours=17, sharpness=1.8, rounds=2)
+SHARP = Blending(neighbours=17, sharpness=2.8, rounds=2)
+
+
+@dataclass(frozen=True)
 class Profile:
     words_share: float  # of two documents' cosine; the encoder's vectors give the rest
-    sharpness: float  # a neighbour's weight in blending is its cosine to this power
+    blending: Blending
     size_bias: float  # above 0 large groups join reluctantly, and below 0 eagerly
     cut: float  # groups this similar are joined
-    stray: float = 0.06  # a document with no neighbour this near is like no other
-    strictness: float = 0  # the share of the cut that a member's nearest few in its group must reach
     cohesion_slope: float = 0  # how much higher the cut is where neighbourhoods are tightly knit
     overlap_slope: float = 0  # and where most pairs of documents share words
     background_slope: float = 0  # and where even the least similar pairs are similar
+    strictness: float = 0  # the share of the cut that a member's nearest few in its group must reach
 
 
 # A query's hits: often one sense has most of them, and the others have a few each.
-HITS = Profile(
-    words_share=0.53,
-    sharpness=3,
-    size_bias=-0.3,
-    cut=0.38,
-    stray=0.1,
-    strictness=0.38,
-    overlap_slope=5,
-    background_slope=0.65,
-)
+HITS = Profile(0.53, SHARP, size_bias=-0.3, cut=0.38, overlap_slope=5, background_slope=0.65, strictness=0.38)
 HITS_BY_WORDS = Profile(
-    words_share=1, sharpness=1.9, size_bias=-0.45, cut=0.4, strictness=0.38, overlap_slope=4, stray=0.08
+    1, LIGHT, size_bias=-0.55, cut=0.38, overlap_slope=5, background_slope=1, strictness=0.45
 )
 
 # A site, a feed or a heap of links: the subjects are of more even size, and may be broad or narrow.
-COLLECTION = Profile(
-    words_share=0.39, sharpness=1.8, size_bias=0.4, cut=-0.075, cohesion_slope=1.0, stray=0.03
-)
-COLLECTION_BY_WORDS = Profile(words_share=1, sharpness=2.2, size_bias=1, cut=0.05, cohesion_slope=0.7)
+COLLECTION = Profile(0.39, BROAD, size_bias=0.4, cut=-0.12, cohesion_slope=1.15)
+COLLECTION_BY_WORDS = Profile(1, LIGHT, size_bias=0.7, cut=0.05, cohesion_slope=0.68, background_slope=0.6)
 
-# Too few documents to show what is usual among them.
-SHORT = Profile(words_share=0.45, sharpness=1.8, size_bias=0, cut=0.5)
-SHORT_BY_WORDS = Profile(words_share=1, sharpness=1.8, size_bias=0, cut=0.35)
+# Too few documents to show what is usual among them. What they all share suggests one subject.
+SHORT = Profile(0.36, SHARP, size_bias=0, cut=0.62, background_slope=-0.6)
+SHORT_BY_WORDS = Profile(1, SHARP, size_bias=0, cut=0.42, background_slope=-0.6)
 
 
 def profile_for(count: int, *, has_query: bool, has_vectors: bool) -> Profile:

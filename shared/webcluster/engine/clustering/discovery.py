@@ -19,6 +19,8 @@ _SURELY_TOGETHER = 0.8  # blended cosine; joining such documents first only save
 _LOWEST_CUT, _HIGHEST_CUT = 0.08, 0.85
 _BACKGROUND = 0.15  # the least similar pairs, up to this share, surely lie between topics
 _WITNESSES = 3
+UNRELATED = 0.06  # a cosine below this is chance
+_STRAY_SHARE = 0.25  # of how near its group's members usually are to theirs
 
 
 def compare(features: Features, profile: Profile) -> tuple[Floats, float]:
@@ -32,24 +34,23 @@ def compare(features: Features, profile: Profile) -> tuple[Floats, float]:
     return similarity, overlap
 
 
-def with_neighbours(similarity: Floats, profile: Profile) -> Integers:
+def with_neighbours(similarity: Floats) -> Integers:
     """The documents that are not strays."""
-    return np.flatnonzero(without_diagonal(similarity).max(axis=1) > profile.stray)
+    return np.flatnonzero(without_diagonal(similarity).max(axis=1) > UNRELATED)
 
 
 def discover(features: Features, profile: Profile) -> Integers:
     """(documents,) groups of two or more."""
     similarity, overlap = compare(features, profile)
     groups = np.full(len(similarity), UNCLUSTERED)
-    rows = with_neighbours(similarity, profile)
+    rows = with_neighbours(similarity)
     if len(rows) < 2:
         return groups
     similarity = similarity[rows][:, rows]
-    blended = blend(similarity, profile.sharpness)
+    blended = blend(similarity, profile.blending)
     cut = choose_cut(similarity, blended, overlap, profile)
     found = settle(similarity, without_small(join_down_to(blended, cut, profile.size_bias), 2))
-    if profile.strictness:
-        found[~_belongs(similarity, found, profile.strictness * cut)] = UNCLUSTERED
+    found[~_belongs(similarity, found, profile.strictness * cut)] = UNCLUSTERED
     groups[rows] = found
     return without_small(groups, 2)
 
@@ -79,5 +80,7 @@ def _belongs(similarity: Floats, groups: Integers, least: float) -> NDArray[np.b
     together = groups == groups[:, None]
     inside = without_diagonal(similarity) * together
     nearest = np.sort(inside, axis=1)[:, -_WITNESSES:].sum(axis=1)
-    belongs: NDArray[np.bool_] = nearest > least * np.clip(together.sum(axis=1) - 1, 1, _WITNESSES)
+    nearest /= np.clip(together.sum(axis=1) - 1, 1, _WITNESSES)
+    usual = together @ nearest / together.sum(axis=1)
+    belongs: NDArray[np.bool_] = nearest > np.maximum(least, _STRAY_SHARE * usual)
     return belongs

@@ -7,22 +7,29 @@ from scipy.cluster.hierarchy import fcluster
 from webcluster.engine.clustering.discovery import compare, with_neighbours
 from webcluster.engine.clustering.linkage import dendrogram
 from webcluster.engine.clustering.similarity import blend
-from webcluster.engine.clustering.spherical_kmeans import members_of, settle, to_centroids
-from webcluster.engine.profiles import Profile
+from webcluster.engine.clustering.spherical_kmeans import (
+    keeping_every_group,
+    members_of,
+    settle,
+    to_centroids,
+)
+from webcluster.engine.profiles import LIGHT, Profile
 from webcluster.engine.types import UNCLUSTERED, Features, Floats, Integers
 
 _EXTRA_BRANCHES = (0, 1, 2, 4, 8)
+_ROUNDS = 3
 
 
 def exactly_k(features: Features, profile: Profile, k: int) -> Integers:
     """(documents,) only a document that resembles no group at all is left out."""
     similarity, _ = compare(features, profile)
     # A stray must not use up one of the groups, unless there is nothing else to make them of.
-    rows = with_neighbours(similarity, profile)
+    rows = with_neighbours(similarity)
     if len(rows) < 2 * k:
         rows = np.arange(len(similarity))
     groups = np.full(len(similarity), UNCLUSTERED)
-    groups[rows] = _best_run(blend(similarity[rows][:, rows], profile.sharpness), k)
+    among = similarity[rows][:, rows]
+    groups[rows] = _reconsidered(among, _best_run(blend(among, LIGHT), k))
     nearness = to_centroids(similarity, groups)
     joining = (groups == UNCLUSTERED) & (nearness.max(axis=0) > 0)
     return np.where(joining, nearness.argmax(axis=0), groups)
@@ -40,6 +47,20 @@ def _best_run(blended: Floats, k: int) -> Integers:
     starts.append(_largest_branches(dendrogram(blended, "ward"), k, k))
     runs = (settle(blended, start, keep_groups=True) for start in starts)
     return max(runs, key=lambda run: _separation(blended, run))
+
+
+def _reconsidered(similarity: Floats, groups: Integers) -> Integers:
+    """K-means on the unblended cosines, where a document is no part of the centroid that it is compared with.
+
+    Otherwise its own share holds it in whichever small group it began in.
+    """
+    for _ in range(_ROUNDS):
+        members = members_of(groups).toarray()
+        sums = members @ similarity
+        own = members * (members.sum(axis=1, keepdims=True) > 2)  # half of a pair would have no centroid
+        squares = (sums * members).sum(axis=1, keepdims=True) - own * (2 * sums - 1)
+        groups = keeping_every_group(groups, ((sums - own) / np.sqrt(squares.clip(1e-6))).argmax(axis=0))
+    return groups
 
 
 def _largest_branches(tree: NDArray[np.float64], k: int, branches: int) -> Integers:

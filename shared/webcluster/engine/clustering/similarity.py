@@ -5,9 +5,9 @@ from dataclasses import replace
 import numpy as np
 from scipy.sparse import csr_array
 
+from webcluster.engine.profiles import Blending
 from webcluster.engine.types import Features, Floats, Integers
 
-_NEIGHBOURS = 17
 _NEIGHBOUR_SHARE = 1 / 3  # of a short list at most, or its topics would blend into one
 _NEIGHBOUR_WEIGHT = 2.5  # all together, beside the document's own 1
 _CLOSE_NEIGHBOURS = 5
@@ -49,25 +49,25 @@ def above_median(similarity: Floats) -> Floats:
     return _normalised(similarity - roots * roots[:, None])
 
 
-def neighbour_weights(similarity: Floats, sharpness: float) -> csr_array:
+def neighbour_weights(similarity: Floats, blending: Blending) -> csr_array:
     """(documents, candidates) how much of each of its nearest candidates a document takes on."""
     rows, candidates = similarity.shape
-    nearest = _nearest(similarity, _NEIGHBOURS)
-    weights = np.take_along_axis(similarity, nearest, axis=1).clip(0) ** np.float32(sharpness)
+    nearest = _nearest(similarity, blending.neighbours)
+    weights = np.take_along_axis(similarity, nearest, axis=1).clip(0) ** np.float32(blending.sharpness)
     weights *= _NEIGHBOUR_WEIGHT / np.maximum(weights.sum(axis=1, keepdims=True), 1e-9)
     starts = np.arange(rows + 1) * nearest.shape[1]
     return csr_array((weights.ravel(), nearest.ravel(), starts), (rows, candidates))
 
 
-def blend(similarity: Floats, sharpness: float, rounds: int = 2) -> Floats:
+def blend(similarity: Floats, blending: Blending) -> Floats:
     """The cosines that documents have once each is added to its neighbours.
 
-    Two snippets on one subject often share no word, while their neighbours share many. The second round
+    Two snippets on one subject often share no word, while their neighbours share many. A second round
     blends the documents themselves again, with the better neighbours that the first one found.
     """
     blended = similarity
-    for _ in range(rounds):
-        weights = neighbour_weights(without_diagonal(blended), sharpness)
+    for _ in range(blending.rounds):
+        weights = neighbour_weights(without_diagonal(blended), blending)
         half = np.ascontiguousarray((similarity + weights @ similarity).T)
         blended = _normalised(half + weights @ half)
     return blended

@@ -53,7 +53,7 @@ def settle(similarity: Floats, groups: Integers, keep_groups: bool = False) -> I
         if groups.max() == UNCLUSTERED:
             break
         moved = to_centroids(similarity, groups).argmax(axis=0)
-        moved = _keeping_every_group(groups, moved) if keep_groups else without_small(moved, 2)
+        moved = keeping_every_group(groups, moved) if keep_groups else without_small(moved, 2)
         if np.array_equal(moved, groups):
             break
         groups = moved
@@ -71,7 +71,7 @@ def spread(features: Features, groups: Integers, least: float, keep_groups: bool
             break
         nearest, cosines = nearest_centroids(features, groups)
         moved = np.where(cosines > least, nearest, UNCLUSTERED)
-        groups = _keeping_every_group(groups, moved) if keep_groups else without_small(moved, 2)
+        groups = keeping_every_group(groups, moved) if keep_groups else without_small(moved, 2)
     return groups
 
 
@@ -121,7 +121,7 @@ def _centroids(features: Features, groups: Integers) -> tuple[Floats, Floats, In
     return dense.T / lengths, sparse[:, heaviest].T.toarray(order="C") / lengths, heaviest
 
 
-def _keeping_every_group(groups: Integers, moved: Integers) -> Integers:
+def keeping_every_group(groups: Integers, moved: Integers) -> Integers:
     """The moves, less those that would leave a group empty."""
     while len(emptied := np.setdiff1d(groups[groups != UNCLUSTERED], moved)):
         moved = np.where(np.isin(groups, emptied), groups, moved)

@@ -13,11 +13,11 @@ from webcluster.engine.clustering.spherical_kmeans import (
     sizes_of,
     without_small,
 )
-from webcluster.engine.profiles import SHORT
+from webcluster.engine.profiles import LIGHT, SHORT
 from webcluster.engine.types import UNCLUSTERED, Features, Floats, Integers
 
 _SAMPLE = 300
-_SHARPNESS, _SIZE_BIAS = 2, 0.4
+_SIZE_BIAS = 0.4
 _SURELY_TOGETHER = 0.9
 _DISTINCT = 0.55  # parts that are more similar than this are shown only on insistence
 _MARGIN = 0.2  # of the way from the last join to 1: parts that join within it are siblings
@@ -66,7 +66,7 @@ def split_largest(features: Features, groups: Integers, wanted: int, least: int)
 
 def _natural_parts(similarity: Floats, least: int, insist: bool) -> Integers:
     """The last few groups to be joined, from before one of them held nearly everything."""
-    blended = blend(similarity, _SHARPNESS, rounds=1)
+    blended = blend(similarity, LIGHT)
     groups = close_groups(blended, _SURELY_TOGETHER)
     numbers = np.arange(count_groups(groups))
     steps = []  # the groups before a join, with that join's similarity

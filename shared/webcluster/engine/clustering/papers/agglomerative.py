@@ -6,8 +6,8 @@ from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 from scipy.spatial.distance import squareform
 
+from webcluster.engine.clustering.papers.problem import Grouping, Problem
 from webcluster.engine.clustering.papers.space import Reals, Space, products
-from webcluster.engine.clustering.papers.task import Grouping, Task
 from webcluster.engine.types import UNCLUSTERED, Integers
 from webcluster.parameters import Linkage
 
@@ -15,16 +15,16 @@ from webcluster.parameters import Linkage
 _SCIPY_NAMES = {"max": "single", "min": "complete"}
 
 
-def agglomerative(space: Space, task: Task) -> Grouping:
+def agglomerative(space: Space, problem: Problem) -> Grouping:
     count = len(space)
     if count == 1:
         return Grouping(np.zeros(1, np.intp))
-    merges = _merges(space, task.options.linkage)
-    if task.exact:
-        return Grouping(_after(merges[: count - task.k], count))
+    merges = _merges(space, problem.options.linkage)
+    if problem.exact:
+        return Grouping(_after(merges[: count - problem.k], count))
     # Stray documents merge last, and would use up a k that was meant for topics.
     topics = np.cumsum((merges < count).sum(axis=1) - 1)
-    groups = _after(merges[: np.flatnonzero(topics == min(task.k, topics.max()))[-1] + 1], count)
+    groups = _after(merges[: np.flatnonzero(topics == min(problem.k, topics.max()))[-1] + 1], count)
     is_topic = np.bincount(groups) > 1
     return Grouping(np.where(is_topic, np.cumsum(is_topic) - 1, UNCLUSTERED)[groups])
 

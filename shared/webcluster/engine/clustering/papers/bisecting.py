@@ -3,16 +3,16 @@
 import numpy as np
 
 from webcluster.engine.clustering.papers.kmeans import best_of
+from webcluster.engine.clustering.papers.problem import Grouping, Problem
 from webcluster.engine.clustering.papers.space import Space
-from webcluster.engine.clustering.papers.task import Grouping, Task
 
 
-def bisecting_kmeans(space: Space, task: Task) -> Grouping:
+def bisecting_kmeans(space: Space, problem: Problem) -> Grouping:
     """Balanced splits cost O(documents x log k x dimensions) a round."""
-    options, random = task.options, task.random()
+    options, random = problem.options, problem.random()
     groups = np.zeros(len(space), np.intp)
-    scatter = np.zeros(task.k)
-    for new in range(1, task.k):
+    scatter = np.zeros(problem.k)
+    for new in range(1, problem.k):
         loosest = int(scatter[:new].argmax())
         rows = np.flatnonzero(groups == loosest)
         halves = best_of(space.take(rows), 2, options.split_trials, options.max_iterations, random)

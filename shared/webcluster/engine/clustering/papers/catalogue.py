@@ -5,7 +5,6 @@ from scipy.cluster.hierarchy import linkage
 from scipy.sparse import csr_array, hstack
 
 from webcluster.engine.clustering.auto import choose_k, fewer_than_asked
-from webcluster.engine.clustering.papers.smoothing import smoothed
 from webcluster.engine.clustering.papers.agglomerative import agglomerative
 from webcluster.engine.clustering.papers.bisecting import bisecting_kmeans
 from webcluster.engine.clustering.papers.committee import committee
@@ -13,9 +12,10 @@ from webcluster.engine.clustering.papers.dbscan import dbscan
 from webcluster.engine.clustering.papers.em import em
 from webcluster.engine.clustering.papers.greedy import greedy_kmeans
 from webcluster.engine.clustering.papers.kmeans import kmeans
+from webcluster.engine.clustering.papers.problem import Algorithm, Problem
 from webcluster.engine.clustering.papers.seeded import seeded_kmeans
+from webcluster.engine.clustering.papers.smoothing import smoothed
 from webcluster.engine.clustering.papers.space import Space, centroids, presence
-from webcluster.engine.clustering.papers.task import Algorithm, Task
 from webcluster.engine.clustering.similarity import take
 from webcluster.engine.types import UNCLUSTERED, Features, Floats, Integers, Partition
 from webcluster.parameters import (
@@ -59,8 +59,8 @@ def run_method(features: Features, parameters: Parameters, method: Method) -> Pa
     # Smoothing a long list leaves nothing of a document that shares no word with its sample.
     if k <= len(left := np.flatnonzero(space.sizes > 0)) < len(rows):
         rows, space = rows[left], space.take(left)
-    task = Task(k, parameters.options, parameters.k is not None, parameters.granularity)
-    found = ALGORITHMS[method.algorithm](space, task)
+    problem = Problem(k, parameters.options, parameters.k is not None, parameters.granularity)
+    found = ALGORITHMS[method.algorithm](space, problem)
 
     groups[rows] = found.groups
     on_plane = features.kind == "position"

@@ -3,17 +3,19 @@
 import numpy as np
 
 from webcluster.engine.clustering.papers.kmeans import assign, is_settled, kmeans
+from webcluster.engine.clustering.papers.problem import Grouping, Problem
 from webcluster.engine.clustering.papers.space import Reals, Space
-from webcluster.engine.clustering.papers.task import Grouping, Task
 from webcluster.engine.types import UNCLUSTERED, Integers
 
 
-def committee(space: Space, task: Task) -> Grouping:
+def committee(space: Space, problem: Problem) -> Grouping:
     """Starts from k-means, and costs about as much again."""
-    groups, costs = assign(space, space.means(kmeans(space, task).groups, task.k))
-    for _ in range(task.options.max_iterations):
+    groups, costs = assign(space, space.means(kmeans(space, problem).groups, problem.k))
+    for _ in range(problem.options.max_iterations):
         before = groups
-        groups, costs = assign(space, space.means(_cores(groups, costs, task.options.core_share), task.k))
+        groups, costs = assign(
+            space, space.means(_cores(groups, costs, problem.options.core_share), problem.k)
+        )
         if is_settled(before, groups):
             break
     return Grouping(groups)

@@ -6,8 +6,8 @@ import numpy as np
 from scipy.cluster.hierarchy import fcluster, linkage
 from scipy.spatial.distance import squareform
 
+from webcluster.engine.clustering.papers.problem import Grouping, Problem
 from webcluster.engine.clustering.papers.space import Reals, Space, centroids
-from webcluster.engine.clustering.papers.task import Grouping, Task
 from webcluster.engine.types import UNCLUSTERED, Integers
 
 # Radii are tried at which these shares of the documents are cores, and at which the last clusters join.
@@ -17,23 +17,23 @@ _STEPS = {"fine": -3, "normal": 0, "coarse": 3}
 _ROUNDING = 1e-6  # a pair at exactly the radius stays within it, whichever way it is computed
 
 
-def dbscan(space: Space, task: Task) -> Grouping:
+def dbscan(space: Space, problem: Problem) -> Grouping:
     if len(space) == 1:
         return Grouping(np.zeros(1, np.intp))
     table = space.table()
-    rank = min(task.options.min_points, len(space)) - 1
+    rank = min(problem.options.min_points, len(space)) - 1
     reach = np.partition(table, rank, axis=1)[:, rank].copy()  # the radius at which each becomes a core
     # Two cores link at the largest of their distance and their reaches, so one tree serves all radii.
     tree = linkage(squareform(np.maximum(np.maximum(table, reach), reach[:, None]), checks=False), "single")
     heights = tree[:, 2]
     groups_at = partial(_groups_at, table, reach, tree)
-    if task.options.radius is not None:
-        return Grouping(groups_at(task.options.radius))
+    if problem.options.radius is not None:
+        return Grouping(groups_at(problem.options.radius))
     radii = np.quantile(reach, _CORE_SHARES, method="higher").tolist()
     radii += np.unique(heights[heights > radii[-1]])[-_LAST_MERGES:].tolist()
     # Where nothing stands apart, the tie goes to the widest.
     best = max(range(len(radii)), key=lambda n: (_silhouette(table, groups_at(radii[n])), n))
-    radius = radii[np.clip(best + _STEPS[task.granularity], 0, len(radii) - 1)]
+    radius = radii[np.clip(best + _STEPS[problem.granularity], 0, len(radii) - 1)]
     return Grouping(groups_at(radius), notes=[f"The radius chosen from the data is {radius:.4g}."])
 
 

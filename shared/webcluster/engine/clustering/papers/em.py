@@ -5,8 +5,8 @@ from scipy.special import logsumexp
 
 from webcluster.engine.clustering.papers.coordinates import principal_coordinates
 from webcluster.engine.clustering.papers.kmeans import kmeans
+from webcluster.engine.clustering.papers.problem import Grouping, Problem
 from webcluster.engine.clustering.papers.space import Reals, Space
-from webcluster.engine.clustering.papers.task import Grouping, Task
 from webcluster.engine.types import Integers
 
 _MAX_AXES = 64
@@ -15,11 +15,11 @@ _TOLERANCE = 1e-4  # of the mean log likelihood
 VARIANCE_FLOOR = 0.1
 
 
-def em(space: Space, task: Task) -> Grouping:
+def em(space: Space, problem: Problem) -> Grouping:
     # k means differ along at most k - 1 axes. The hundreds of others would only drive shares to 0 and 1.
-    points = principal_coordinates(space.points, min(task.k + 1, _MAX_AXES)).astype(np.float64)
-    start = kmeans(space, task).groups
-    memberships = fit_mixture(points, start, task.options.max_iterations)
+    points = principal_coordinates(space.points, min(problem.k + 1, _MAX_AXES)).astype(np.float64)
+    start = kmeans(space, problem).groups
+    memberships = fit_mixture(points, start, problem.options.max_iterations)
     return Grouping(memberships.argmax(axis=1), memberships.astype(np.float32))
 
 

@@ -9,8 +9,8 @@ import numpy as np
 
 from webcluster.engine.clustering.papers.coordinates import principal_coordinates
 from webcluster.engine.clustering.papers.kmeans import lloyd
+from webcluster.engine.clustering.papers.problem import Grouping, Problem
 from webcluster.engine.clustering.papers.space import Reals, Space, centroids
-from webcluster.engine.clustering.papers.task import Grouping, Task
 from webcluster.engine.types import Integers
 
 _MAX_WIDTH = 256  # of sparse points made dense
@@ -19,12 +19,12 @@ _FAILED_TRADES = 4
 _LEAST_GAIN = 1e-9  # of the total variance; below it a move's gain may be rounding
 
 
-def greedy_kmeans(space: Space, task: Task) -> Grouping:
+def greedy_kmeans(space: Space, problem: Problem) -> Grouping:
     points = space.points
     if not isinstance(points, np.ndarray):
         points = principal_coordinates(points, _MAX_WIDTH)
     plane = Space(points - points.mean(axis=0), "euclidean")
-    candidates = _candidates(plane.points, task.options.candidates)
+    candidates = _candidates(plane.points, problem.options.candidates)
     to_candidates = plane.cost(plane.distances(candidates))
 
     def best_candidates(centres: Reals) -> Reals:
@@ -37,21 +37,21 @@ def greedy_kmeans(space: Space, task: Task) -> Grouping:
         return candidates[ranked[np.sort(np.unique(homes, return_index=True)[1])]]
 
     def settled(*centres: Reals) -> Integers:
-        return lloyd(plane, np.vstack(centres), task.options.max_iterations)[0]
+        return lloyd(plane, np.vstack(centres), problem.options.max_iterations)[0]
 
     groups = np.zeros(len(plane), np.intp)
-    for k in range(1, task.k):
+    for k in range(1, problem.k):
         centres = plane.means(groups, k)
         groups = settled(centres, best_candidates(centres)[0])
         if len(plane) <= _MOVES_AT_EVERY_K:
             groups = move_single_points(plane.points, groups)
     # A centre that was well placed among few may be wasted among k: trade it for a new one while that helps.
     least, failures = distortion(plane.points, groups), 0
-    for _ in range(task.k if 1 < task.k < len(plane) else 0):
-        centres = plane.means(groups, task.k)
+    for _ in range(problem.k if 1 < problem.k < len(plane) else 0):
+        centres = plane.means(groups, problem.k)
         best = best_candidates(centres)
         wider = settled(centres, best[failures % len(best)])
-        traded = settled(plane.means(_merge_cheapest(plane, wider), task.k))
+        traded = settled(plane.means(_merge_cheapest(plane, wider), problem.k))
         if (reached := distortion(plane.points, traded)) < least * (1 - 1e-5):
             groups, least = traded, reached
         elif (failures := failures + 1) == _FAILED_TRADES:

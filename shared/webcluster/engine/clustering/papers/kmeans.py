@@ -2,17 +2,17 @@
 
 import numpy as np
 
+from webcluster.engine.clustering.papers.problem import Grouping, Problem
 from webcluster.engine.clustering.papers.space import Reals, Space, Vectors
-from webcluster.engine.clustering.papers.task import Grouping, Task
 from webcluster.engine.types import Integers
 
 _SAMPLE = 2_000  # starts are compared on this many documents
 _SETTLED_SHARE = 0.001  # a run ends when no more than this share moves: none, below 1,000 documents
 
 
-def kmeans(space: Space, task: Task) -> Grouping:
-    options = task.options
-    return Grouping(best_of(space, task.k, options.starts, options.max_iterations, task.random()))
+def kmeans(space: Space, problem: Problem) -> Grouping:
+    options = problem.options
+    return Grouping(best_of(space, problem.k, options.starts, options.max_iterations, problem.random()))
 
 
 def best_of(space: Space, k: int, starts: int, max_iterations: int, random: np.random.Generator) -> Integers:

@@ -4,15 +4,15 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from webcluster.engine.clustering.papers.kmeans import lloyd
+from webcluster.engine.clustering.papers.problem import Grouping, Problem
 from webcluster.engine.clustering.papers.space import Space, presence
-from webcluster.engine.clustering.papers.task import Grouping, Task
 
 _BACKTRACKS = 20  # at one strictness; the report sets no bound, and so may never end
 
 
-def seeded_kmeans(space: Space, task: Task) -> Grouping:
-    seeds, eased = choose_seeds(csr_array(presence(space.points)), task.k, task.random())
-    groups, _ = lloyd(space, space.points[seeds], task.options.max_iterations)
+def seeded_kmeans(space: Space, problem: Problem) -> Grouping:
+    seeds, eased = choose_seeds(csr_array(presence(space.points)), problem.k, problem.random())
+    groups, _ = lloyd(space, space.points[seeds], problem.options.max_iterations)
     return Grouping(groups, notes=[eased] if eased else [])
 
 

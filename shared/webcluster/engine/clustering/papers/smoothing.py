@@ -5,12 +5,12 @@ from scipy.linalg import eigh
 
 from webcluster.engine.clustering.similarity import cosines, neighbour_weights, sample_of, take
 from webcluster.engine.features.vectors import unit_rows
+from webcluster.engine.profiles import LIGHT
 from webcluster.engine.types import Features, Floats
 
 _SMOOTHED_WIDTH = 128
 _LANDMARKS = (400, 1_500)  # the fewest and the most; between them, they grow with the square root
 _BLOCK_ROWS = 2_048
-_SHARPNESS = 2
 
 
 def smoothed(features: Features) -> Floats:
@@ -34,5 +34,5 @@ def smoothed(features: Features) -> Floats:
         own = similarity @ to_axes
         here = np.flatnonzero((chosen >= start) & (chosen < rows.stop))
         similarity[chosen[here] - start, here] = 0  # no document is its own neighbour
-        vectors[rows] = unit_rows(own + neighbour_weights(similarity, _SHARPNESS) @ places)
+        vectors[rows] = unit_rows(own + neighbour_weights(similarity, LIGHT) @ places)
     return vectors

@@ -1,4 +1,4 @@
-"""The interface that the named algorithms share: a space and a task in, a grouping out."""
+"""The interface that the named algorithms share: a space and a problem in, a grouping out."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
@@ -11,7 +11,7 @@ from webcluster.parameters import Granularity, Options
 
 
 @dataclass(frozen=True)
-class Task:
+class Problem:
     k: int  # from 1 to the number of points
     options: Options = field(default_factory=Options)
     exact: bool = True  # false where k was chosen from the data, so that an algorithm may leave points out
@@ -28,4 +28,4 @@ class Grouping:
     notes: Sequence[str] = ()
 
 
-Algorithm = Callable[[Space, Task], Grouping]
+Algorithm = Callable[[Space, Problem], Grouping]

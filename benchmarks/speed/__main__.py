@@ -17,6 +17,7 @@ from benchmarks.speed import (
     scale,
     snippets,
     start_up,
+    stored,
     web_page,
 )
 
@@ -25,6 +26,7 @@ SECTIONS = {
     "crawl": crawl.run,
     "snippets": snippets.run,
     "interfaces": interfaces.run,
+    "stored": stored.run,
     "editing": editing.run,
     "exports": exports.run,
     "start-up": start_up.run,

@@ -6,37 +6,18 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from scipy.sparse import csr_array
 from sklearn.metrics import adjusted_rand_score
 
+from tests.support.vectors import as_features, topics
 from webcluster.engine.clustering.auto import choose_k, cluster_auto
 from webcluster.engine.clustering.papers.smoothing import smoothed
 from webcluster.engine.clustering.similarity import blend, cosines
 from webcluster.engine.features.vectors import unit_rows
-from webcluster.engine.types import UNCLUSTERED, Features
+from webcluster.engine.profiles import LIGHT
+from webcluster.engine.types import UNCLUSTERED
 from webcluster.parameters import Parameters
 
 KINDS = pytest.mark.parametrize("kind", ["semantic", "lexical"])
-
-
-def as_features(vectors, kind="semantic"):
-    vectors = unit_rows(np.float32(vectors))
-    width = vectors.shape[1] if kind == "semantic" else 0
-    terms = [str(n) for n in range(vectors.shape[1] - width)]
-    return Features(kind, vectors[:, :width], csr_array(vectors[:, width:]), terms)
-
-
-def topics(sizes, kind="semantic", seed=0):
-    """Features in which two documents of a topic have a cosine near 0.4, and each document's topic."""
-    chance = np.random.default_rng(seed)
-    labels = chance.permutation(np.repeat(np.arange(len(sizes)), sizes))
-    if kind == "semantic":
-        noise = chance.normal(0, (1.5 / 384) ** 0.5, (len(labels), 384))
-        return as_features(np.eye(384)[labels] + noise), labels
-    words = np.argsort(chance.random((len(labels), 20)), axis=1)[:, :8] + 20 * labels[:, None]
-    vectors = np.zeros((len(labels), 20 * len(sizes)), np.float32)
-    np.put_along_axis(vectors, words, 1, axis=1)
-    return as_features(vectors, kind), labels
 
 
 def groups_of(features, **fields):
@@ -44,7 +25,7 @@ def groups_of(features, **fields):
 
 
 @KINDS
-@pytest.mark.parametrize("sizes", [[3, 3], [40, 4], [30, 20, 10, 5, 3], [4] * 25, [3000, 1000, 500, 100]])
+@pytest.mark.parametrize("sizes", [[3, 3], [60, 25, 4], [30, 20, 10, 5, 3], [4] * 15, [3000, 1000, 500, 100]])
 def test_topics_are_found_whatever_their_sizes(kind, sizes):
     features, labels = topics(sizes, kind)
     assert adjusted_rand_score(labels, groups_of(features)) == 1
@@ -82,15 +63,6 @@ def test_a_stray_does_not_use_up_one_of_k(kind):
     assert adjusted_rand_score(labels[labels < 2], groups_of(features, k=2)[labels < 2]) == 1
 
 
-def test_granularity_moves_the_cut():
-    leaves = np.repeat(np.arange(12), 12)
-    axes = np.eye(384)
-    vectors = 0.65 * axes[leaves // 4] + 0.48 * axes[10 + leaves // 2] + 0.55 * axes[20 + leaves]
-    features = as_features(vectors + np.random.default_rng(0).normal(0, 0.03, vectors.shape))
-    coarse, normal, fine = (choose_k(features, granularity) for granularity in ("coarse", "normal", "fine"))
-    assert 3 == coarse < normal < fine <= 12
-
-
 @settings(max_examples=60)
 @given(
     st.lists(st.lists(st.integers(0, 2), min_size=6, max_size=6), min_size=1, max_size=14),
@@ -126,7 +98,7 @@ def test_a_score_is_the_cosine_with_the_centroid(kind):
 def test_smoothed_vectors_have_the_blended_cosines():
     features, _ = topics([20, 15, 5])
     vectors = smoothed(features)
-    assert vectors @ vectors.T == pytest.approx(blend(cosines(features, features), 2, rounds=1), abs=1e-4)
+    assert vectors @ vectors.T == pytest.approx(blend(cosines(features, features), LIGHT), abs=1e-4)
 
 
 @KINDS

@@ -44,8 +44,8 @@ COLLECTION = Profile(0.39, BROAD, size_bias=0.4, cut=-0.12, cohesion_slope=1.15)
 COLLECTION_BY_WORDS = Profile(1, LIGHT, size_bias=0.7, cut=0.05, cohesion_slope=0.68, background_slope=0.6)
 
 # Too few documents to show what is usual among them. What they all share suggests one subject.
-SHORT = Profile(0.36, SHARP, size_bias=0, cut=0.62, background_slope=-0.6)
-SHORT_BY_WORDS = Profile(1, SHARP, size_bias=0, cut=0.42, background_slope=-0.6)
+SHORT = Profile(0.36, SHARP, size_bias=-0.4, cut=0.58, background_slope=-0.6)
+SHORT_BY_WORDS = Profile(1, SHARP, size_bias=0, cut=0.41, background_slope=-0.3)
 
 
 def profile_for(count: int, *, has_query: bool, has_vectors: bool) -> Profile:

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from webcluster.engine.clustering.discovery import UNRELATED, discover
+from webcluster.engine.clustering.discovery import STRAY_SHARE, discover
 from webcluster.engine.clustering.exact_count import exactly_k
 from webcluster.engine.clustering.limits import no_more_than, no_smaller_than
 from webcluster.engine.clustering.similarity import sample_of, take
@@ -57,7 +57,7 @@ def _first_groups(features: Features, usable: Integers, k: int | None, seed: int
     else:
         groups[sample] = exactly_k(sampled, profile, k) if k else discover(sampled, profile)
     if len(sample) < len(usable):
-        groups = spread(features, groups, least=0 if k else UNRELATED, keep_groups=bool(k))
+        groups = spread(features, groups, 0 if k else STRAY_SHARE, keep_groups=bool(k))
     return groups
 
 

@@ -19,8 +19,8 @@ _SURELY_TOGETHER = 0.8  # blended cosine; joining such documents first only save
 _LOWEST_CUT, _HIGHEST_CUT = 0.08, 0.85
 _BACKGROUND = 0.15  # the least similar pairs, up to this share, surely lie between topics
 _WITNESSES = 3
-UNRELATED = 0.06  # a cosine below this is chance
-_STRAY_SHARE = 0.25  # of how near its group's members usually are to theirs
+_UNRELATED = 0.06  # a cosine below this is chance
+STRAY_SHARE = 0.25  # of how near its group's members usually are to theirs
 
 
 def compare(features: Features, profile: Profile) -> tuple[Floats, float]:
@@ -36,7 +36,7 @@ def compare(features: Features, profile: Profile) -> tuple[Floats, float]:
 
 def with_neighbours(similarity: Floats) -> Integers:
     """The documents that are not strays."""
-    return np.flatnonzero(without_diagonal(similarity).max(axis=1) > UNRELATED)
+    return np.flatnonzero(without_diagonal(similarity).max(axis=1) > _UNRELATED)
 
 
 def discover(features: Features, profile: Profile) -> Integers:
@@ -82,5 +82,5 @@ def _belongs(similarity: Floats, groups: Integers, least: float) -> NDArray[np.b
     nearest = np.sort(inside, axis=1)[:, -_WITNESSES:].sum(axis=1)
     nearest /= np.clip(together.sum(axis=1) - 1, 1, _WITNESSES)
     usual = together @ nearest / together.sum(axis=1)
-    belongs: NDArray[np.bool_] = nearest > np.maximum(least, _STRAY_SHARE * usual)
+    belongs: NDArray[np.bool_] = nearest > np.maximum(least, STRAY_SHARE * usual)
     return belongs

@@ -15,8 +15,9 @@ from webcluster.engine.clustering.spherical_kmeans import (
 from webcluster.engine.types import UNCLUSTERED, EngineError, Features, Integers, Partition
 from webcluster.parameters import Parameters
 
-# Average linkage. By the cosine of centroids, one large group would draw in all the others.
-_SIZE_BIAS = 1
+# Average linkage that favours small groups, or one large group would draw in all the others.
+_SIZE_BIAS = 1.3
+_LIFT = 0.2  # added to every cosine, so that size still decides between groups that are not related at all
 _RELATED = 0.2  # the cosine with a centroid at which a dissolved group's document joins it
 
 
@@ -37,8 +38,8 @@ def no_more_than(features: Features, groups: Integers, most: int) -> Integers:
     count = count_groups(groups)
     if count <= most:
         return groups
-    sums = summed(features, groups)
-    steps = joins(cosines(sums, sums), sizes_of(groups), _SIZE_BIAS)
+    sums, sizes = summed(features, groups), sizes_of(groups)
+    steps = joins(cosines(sums, sums) + _LIFT * np.outer(sizes, sizes), sizes, _SIZE_BIAS)
     for _ in range(count - most):
         _, numbers = next(steps)
     return without_small(np.append(numbers, UNCLUSTERED)[groups], 1)

@@ -60,17 +60,17 @@ def settle(similarity: Floats, groups: Integers, keep_groups: bool = False) -> I
     return groups
 
 
-def spread(features: Features, groups: Integers, least: float, keep_groups: bool) -> Integers:
+def spread(features: Features, groups: Integers, stray_share: float, keep_groups: bool) -> Integers:
     """K-means on the features of a whole list, started from the groups of a sample.
 
-    A document less like every centroid than `least` is left out.
+    A document is left out if its cosine with the nearest centroid is below `stray_share` of the usual one.
     A round costs O(documents x groups x features).
     """
     for _ in range(_ROUNDS):
         if groups.max() == UNCLUSTERED:
             break
         nearest, cosines = nearest_centroids(features, groups)
-        moved = np.where(cosines > least, nearest, UNCLUSTERED)
+        moved = np.where(cosines > max(0, stray_share * np.median(cosines)), nearest, UNCLUSTERED)
         groups = keeping_every_group(groups, moved) if keep_groups else without_small(moved, 2)
     return groups
 

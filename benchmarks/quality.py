@@ -1,6 +1,6 @@
 """Scores the default method on a folder of labelled suites, beside plain scikit-learn and SciPy scripts.
 
-python -m benchmarks.quality DATA_FOLDER [--model NAME] [--no-baselines]
+python -m benchmarks.quality DATA_FOLDER [SUITE ...] [--model NAME] [--tables scores,baselines,...]
 """
 
 import argparse
@@ -15,39 +15,47 @@ from sklearn.cluster import KMeans
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.metrics import silhouette_score
 
+from benchmarks.remembering import RememberingEncoder
 from benchmarks.suites import Case, load_suite, suite_names
 from webcluster.engine.blas import one_blas_thread
-from webcluster.engine.encoders.onnx import OnnxEncoder
-from webcluster.engine.pipeline import cluster_documents
+from webcluster.engine.pipeline import featurise, find_topics
+from webcluster.engine.text.language import detect_languages
 from webcluster.engine.types import UNCLUSTERED
 from webcluster.evaluation.scores import score
-from webcluster.parameters import Parameters
+from webcluster.parameters import Parameters, choose_method
 from webcluster.settings import Settings
 
 
-class RememberingEncoder:
-    """Encodes each passage once, however many rows of the tables need it."""
-
-    def __init__(self, model):
-        self._encoder = OnnxEncoder(model)
-        self._vectors = {}
-        self.identity, self.knows = self._encoder.identity, self._encoder.knows
-
-    def encode(self, passages):
-        new = list(set(passages).difference(self._vectors))
-        self._vectors.update(zip(new, self._encoder.encode(new), strict=True))
-        return np.array([self._vectors[passage] for passage in passages])
-
-
 def ours(encoder, **fields):
-    return lambda case: (
-        cluster_documents(case.documents, Parameters(**({"query": case.query} | fields)), encoder).groups
-    )
+    """From a case to its documents' clusters, for each level of the tree."""
+
+    def system(case):
+        parameters = Parameters(**({"query": case.query} | fields))
+        # Labels take most of the time, and play no part in these scores.
+        corpus, _, features = featurise(case.documents, parameters, encoder)
+        top, topics = find_topics(corpus, features, parameters, choose_method(parameters, len(corpus.rows)))
+        return [groups[corpus.rows] for groups in levels(top.groups, topics)]
+
+    return system
+
+
+def levels(top, topics):
+    """For each depth, every row's deepest topic down to there."""
+    groups, numbers = top, [number for number, topic in enumerate(topics) if topic.parent is None]
+    yield groups
+    while numbers := [number for number, topic in enumerate(topics) if topic.parent in numbers]:
+        groups = groups.copy()
+        for number in numbers:
+            groups[topics[number].rows] = number
+        yield groups
 
 
 def baselines(encoder):
     def texts(case):
         return [f"{document.title} {document.text}" for document in case.documents]
+
+    def vectors(case):
+        return encoder.for_languages(Counter(filter(None, detect_languages(texts(case))))).encode(texts(case))
 
     def by_silhouette(vectors):
         ks = range(2, min(16, vectors.shape[0]))
@@ -58,11 +66,9 @@ def baselines(encoder):
         "scikit-learn: tf-idf, KMeans, k by silhouette": lambda case: by_silhouette(
             TfidfVectorizer(stop_words="english", sublinear_tf=True).fit_transform(texts(case))
         ),
-        "scikit-learn: encoder, KMeans, k by silhouette": lambda case: by_silhouette(
-            encoder.encode(texts(case))
-        ),
+        "scikit-learn: encoder, KMeans, k by silhouette": lambda case: by_silhouette(vectors(case)),
         "SciPy: encoder, average linkage at cosine 0.5": lambda case: fcluster(
-            linkage(encoder.encode(texts(case)), "average", "cosine"), 0.5, "distance"
+            linkage(vectors(case), "average", "cosine"), 0.5, "distance"
         ),
     }
 
@@ -82,30 +88,57 @@ def pooled(cases):
     return Case("pooled", None, documents, [case.query for case in cases for _ in case.documents])
 
 
-def mean_ari(cases, system):
-    return fmean(score(case.labels, system(case)).ari for case in cases)
+def cells(values):
+    return [f"{value:.3f}" for value in values]
 
 
-def shape_rows(suites, system):
-    found = [[system(case) for case in cases] for cases in suites.values()]
-    counts = [np.array([groups.max() + 1 for groups in suite]) for suite in found]
-    placed = [np.array([np.mean(groups != UNCLUSTERED) for groups in suite]) for suite in found]
-    yield "Clusters, mean", [f"{count.mean():.1f}" for count in counts]
-    yield "Documents in a cluster", [f"{share.mean():.0%}" for share in placed]
-    scannable = (np.mean((n >= 5) & (n <= 15) & (s >= 0.85)) for n, s in zip(counts, placed, strict=True))
-    yield "Lists with 5 to 15 clusters that hold 85% or more", [f"{share:.0%}" for share in scannable]
+def score_rows(suites, encoder):
+    for name, fields in (("default", {}), ("`features: lexical`", {"features": "lexical"})):
+        system = ours(encoder, **fields)
+        found = [
+            [[score(c.labels, level).ari for level in system(c)] for c in cases] for cases in suites.values()
+        ]
+        yield f"{name}, top level", cells(fmean(aris[0] for aris in suite) for suite in found)
+        yield f"{name}, best level", cells(fmean(map(max, suite)) for suite in found)
+
+
+def variant_rows(suites, encoder):
+    def with_k(**fields):
+        return lambda case: ours(encoder, k=len(set(filter(None, case.labels))), **fields)(case)
+
+    for name, system in {
+        "`k` given": with_k(),
+        "`k` given, `lexical`": with_k(features="lexical"),
+        "not told the query": ours(encoder, query=None),
+    }.items():
+        yield (
+            name,
+            cells(fmean(score(c.labels, system(c)[0]).ari for c in cases) for cases in suites.values()),
+        )
+
+
+def baseline_rows(suites, encoder):
+    for name, system in baselines(encoder).items():
+        yield name, cells(fmean(score(c.labels, system(c)).ari for c in cases) for cases in suites.values())
+
+
+def shape_rows(suites, encoder):
+    found = [[ours(encoder)(case) for case in cases] for cases in suites.values()]
+    yield "Top-level clusters", [f"{fmean(tree[0].max() + 1 for tree in suite):.1f}" for suite in found]
+    yield "Levels", [f"{fmean(map(len, suite)):.1f}" for suite in found]
+    placed = (fmean(np.mean(tree[0] != UNCLUSTERED) for tree in suite) for suite in found)
+    yield "Documents in a cluster", [f"{share:.0%}" for share in placed]
 
 
 def topic_rows(suites, encoder):
     for name, count, each, k in (
-        ("The largest topic alone, no `k`", 1, None, None),
-        ("Its first 12 documents, no `k`", 1, 12, None),
+        ("The first 12 of the largest topic, no `k`", 1, 12, None),
         ("The first 6 of each of the 2 largest topics, no `k`", 2, 6, None),
-        *((f"The {k} largest topics, `k` given", k, None, k) for k in (2, 3, 4)),
+        *((f"The {k} largest topics, `k` given", k, None, k) for k in (2, 4)),
     ):
         cuts = [[cut for c in cases if (cut := largest_topics(c, count, each))] for cases in suites.values()]
         system = ours(encoder, k=k)
-        shares = [fmean(score(case.labels, system(case)).accuracy for case in cases) for cases in cuts]
+        shares = [fmean(score(case.labels, system(case)[0]).accuracy for case in cases) for cases in cuts]
         yield name, [f"{share:.1%}" for share in shares]
 
 
@@ -113,42 +146,44 @@ def pooled_rows(suites, encoder):
     cases = [case for cases in suites.values() for case in cases if case.query]
     for part in (cases[:10], cases) if cases else ():
         case = pooled(part)
-        runs = [ours(encoder, features=features)(case) for features in ("auto", "lexical")]
-        cells = [f"{score(case.labels, groups).ari:.2f} ({groups.max() + 1} clusters)" for groups in runs]
-        yield f"{len(part)} queries, {len(case.documents):,} documents", cells
+        runs = [ours(encoder, features=features)(case)[0] for features in ("auto", "lexical")]
+        found = [f"{score(case.labels, groups).ari:.2f} ({groups.max() + 1} clusters)" for groups in runs]
+        yield f"{len(part)} queries, {len(case.documents):,} documents", found
 
 
 def print_table(title, columns, rows):
     print(f"\n| {title} | {' | '.join(columns)} |\n|{'---|' * (len(columns) + 1)}")
-    for name, cells in rows:
-        print(f"| {name} | {' | '.join(cells)} |", flush=True)
+    for name, values in rows:
+        print(f"| {name} | {' | '.join(values)} |", flush=True)
+
+
+TABLES = {
+    "scores": ("Adjusted Rand index", score_rows),
+    "variants": ("Top level", variant_rows),
+    "shape": ("The mean list", shape_rows),
+    "topics": ("Documents placed rightly", topic_rows),
+    "pooled": ("Pooled: ARI against the queries", pooled_rows),
+    "baselines": ("Scripts", baseline_rows),
+}
 
 
 @one_blas_thread()
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("data", type=Path, help="a folder of SUITE.jsonl files")
+    parser.add_argument("suites", nargs="*", help="all by default")
     parser.add_argument("--model", default=Settings().model)
-    parser.add_argument("--no-baselines", action="store_true", help="they take most of the time")
+    parser.add_argument("--tables", default=",".join(TABLES), help="baselines takes most of the time")
     arguments = parser.parse_args()
-    suites = {name: load_suite(arguments.data, name) for name in suite_names(arguments.data)}
+    suites = {
+        name: load_suite(arguments.data, name) for name in arguments.suites or suite_names(arguments.data)
+    }
     if not suites:
         parser.error(f"{arguments.data} holds no .jsonl file")
     encoder = RememberingEncoder(arguments.model)
-
-    systems = {
-        "webcluster": ours(encoder),
-        "webcluster, `features: lexical`": ours(encoder, features="lexical"),
-        "webcluster, not told the query": ours(encoder, query=None),
-    } | ({} if arguments.no_baselines else baselines(encoder))
-    scores = (
-        (name, [f"{mean_ari(cases, system):.3f}" for cases in suites.values()])
-        for name, system in systems.items()
-    )
-    print_table("Adjusted Rand index", suites, scores)
-    print_table("The list that a person sees", suites, shape_rows(suites, ours(encoder)))
-    print_table("Documents placed rightly", suites, topic_rows(suites, encoder))
-    print_table("Pooled: ARI against the queries", ["default", "`lexical`"], pooled_rows(suites, encoder))
+    for name in arguments.tables.split(","):
+        title, rows = TABLES[name]
+        print_table(title, ["default", "`lexical`"] if name == "pooled" else suites, rows(suites, encoder))
 
 
 if __name__ == "__main__":

@@ -117,7 +117,9 @@ def test_k_is_exact(fields, k):
 @each_of(WITH_K)
 def test_a_k_out_of_reach_is_explained(fields):
     result = run(DOCUMENTS[:4], fields, k=9)
-    assert any(note.startswith(f"The number of clusters is {len(result.clusters)}, not 9") for note in result.notes)
+    assert any(
+        note.startswith(f"The number of clusters is {len(result.clusters)}, not 9") for note in result.notes
+    )
 
 
 @each_of(LEGAL)

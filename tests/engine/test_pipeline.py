@@ -9,10 +9,12 @@ from hypothesis import strategies as st
 from threadpoolctl import threadpool_info, threadpool_limits
 
 from tests.support.planted import Recording, WordEncoder, blocks_of, planted
+from webcluster.engine.encoders.choice import default_encoder
 from webcluster.engine.encoders.onnx import OnnxEncoder
 from webcluster.engine.pipeline import cluster_documents
 from webcluster.engine.types import UNCLUSTERED, Document, ModelUnavailable
 from webcluster.parameters import Parameters
+from webcluster.settings import Settings
 
 FEATURES = pytest.mark.parametrize("features", ["auto", "lexical"])
 
@@ -90,8 +92,9 @@ def test_one_sense_gives_one_cluster(real_encoder, sense):
     ("lines", "query"),
     [(SOURDOUGH, "sourdough"), (SOURDOUGH, None), (BICYCLE_REPAIR, "Fahrrad"), (BICYCLE_REPAIR, None)],
 )
-def test_a_short_list_on_a_broad_topic_does_not_crumble_into_pairs(real_encoder, lines, query):
-    result = run([Document(*line.split("|")) for line in lines], real_encoder, query=query)
+def test_a_short_list_on_a_broad_topic_does_not_crumble_into_pairs(lines, query):
+    encoder = default_encoder(*(Settings.model_fields[n].default for n in ("model", "multilingual_model")))
+    result = run([Document(*line.split("|")) for line in lines], encoder, query=query)
     assert len(result.clusters) == 1
     assert result.clusters[0].size >= 6
 

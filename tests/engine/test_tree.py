@@ -59,7 +59,9 @@ def test_subjects_hold_their_aspects(features):
 def test_a_long_list_on_one_subject_shows_its_aspects(features, query):
     documents, labels = nested(subjects=1, aspects=3, each=10)
     documents = [replace(document, title="jaguar") for document in documents]
-    assert blocks_of(run(documents, features=features, query=query, language="en").groups) == blocks_of(labels)
+    assert blocks_of(run(documents, features=features, query=query, language="en").groups) == blocks_of(
+        labels
+    )
     assert len(run(planted(40, ["car"])[0], features=features, query=query).clusters) > 1
 
 

@@ -17,6 +17,11 @@ SURROUNDINGS = {
     "sidebar": f"<div class=sidebar>{CHATTER * 9}</div>",
     "comments": f"<ol class=commentlist><li>{CHATTER * 9}</ol>",
     "folded comments": f"<details class=CommentThread><summary>Answer</summary>{CHATTER}</details>",
+    "sidebar by its theme's name": f"<div id=secondary>{CHATTER * 9}</div>",
+    "comments by heading": f"<div><h3>9 commentaires</h3>{CHATTER * 9}</div>",
+    "comments by count": f"<section><h2>9 Responses to “Swarms”</h2>{CHATTER * 9}</section>",
+    "teasers": f"<section><h2>You may also like</h2>{CHATTER * 9}</section>",
+    "dialog in an unknown language": f"<div role=dialog>{CHATTER * 5}<button>Sutinku</button></div>",
     "pager by keys": "<table><td><a accesskey=p href=a>Re</a><td>II<td><a accesskey=n href=b>Pl</a></table>",
     "pager by words": "<div><a href=a>Zurück</a> <span>|</span> <a href=b>Weiter</a></div>",
     "menu": "<p><a href=a>Modules</a> | <a href=b>FAQ</a> | <a href=c>Glossary</a></p>",
@@ -39,6 +44,42 @@ def test_only_the_post_is_read(post, other, layout):
     article = f"<div><h1>Swarms</h1><p>{'<p>'.join(POSTS[post])}</div>"
     body = layout.format(article, SURROUNDINGS[other])
     assert html(f"<title>Swarms</title>{body}").text.splitlines() == ["Swarms", *POSTS[post]]
+
+
+@pytest.mark.parametrize("post", POSTS)
+@pytest.mark.parametrize(
+    "layout",
+    [
+        "<div>{chatter}</div><article><h1>Swarms</h1>{post}</article><div>{chatter}</div>",
+        "<div>{chatter}<button>Sutinku</button></div><div><h1>Swarms</h1>{post}</div>",
+        "<h1>Swarms</h1><div class='entry comments-open'>{post}</div><aside>{chatter}</aside>",
+        "<h1>Swarms</h1><div class=with-sidebar>{post}</div><div class=sidebar>{chatter}</div>",
+        "<div class=widget><h3 class=post-title>Swarms</h3>{post}</div><div class=sidebar>{chatter}</div>",
+        "<p>Bee Manual Version 2</p><h1>Swarms</h1>{post}",
+        "<article><h1>Swarms</h1></article><div>{post}</div>",
+    ],
+)
+def test_the_post_is_told_by_its_place(post, layout):
+    body = layout.format(post=f"<p>{'<p>'.join(POSTS[post])}</p>", chatter=CHATTER * 9)
+    assert html(f"<title>Swarms</title>{body}").text.splitlines() == ["Swarms", *POSTS[post]]
+
+
+def test_a_box_of_links_goes_with_its_headings():
+    box = "<h3>Topics</h3><ul><li><a href=#a>Wax</a></ul><h3>See also</h3><ul><li><a href=b>Queens</a></ul>"
+    text = html(f"<h1>Swarms</h1>{f'<p>{PARAGRAPH}' * 4}<div>{box}</div><h2>Wax</h2><p>{PARAGRAPH}").text
+    assert not {"Topics", "See also", "Queens"} & set(text.splitlines())
+
+
+@pytest.mark.parametrize(
+    "section",
+    [
+        "<section id=comments><h2>2.1 Comments</h2>{0}</section>",
+        "<section><h2>Responses</h2>{0}</section>",
+        "<section id=privacy>{0}<p>A cookie holds the session.</section>",
+    ],
+)
+def test_a_manuals_section_is_no_boilerplate(section):
+    assert "ferry" in html(f"<h1>Syntax</h1><p>{PARAGRAPH}</p>{section.format(CHATTER)}").text
 
 
 @pytest.mark.parametrize("name", ["has-sidebar comments-open", "tone-comment", "commentary"])
@@ -76,6 +117,13 @@ def test_readings_above_a_word_do_not_split_it():
         ("Hetkinen…", "<h1>bees.example</h1>Tarkistamme yhteyden.", "bot_wall"),
         ("Bees", "<form id=challenge-form>Atendu.</form>", "bot_wall"),
         ("Страница не найдена", PROSE, "error_page"),
+        ("Avilys", "<h1>Prisijungti</h1><input type=password>", "login_wall"),
+        ("Проверка", "<h1>Потвърдете</h1><div class=h-captcha></div>", "bot_wall"),
+        (
+            "Imker",
+            "<h1>Willkommen</h1><p>Mit Werbung und Cookies.</p><button>Zustimmen und weiter</button>",
+            "login_wall",
+        ),
         ("Login | Bees", f"{PROSE * 4}<input type=password>", "login_wall"),
     ],
 )

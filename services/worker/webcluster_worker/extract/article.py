@@ -8,17 +8,10 @@ from resiliparse.extract.html2text import extract_plain_text
 from resiliparse.parse.html import HTMLTree
 
 from webcluster.cleaning import plain_text
-from webcluster_worker.extract.boilerplate import (
-    ASIDES,
-    COMMENTS,
-    NEVER_CONTENT,
-    SENTENCE_ENDS,
-    Boilerplate,
-    is_link_label,
-    mentions_cookies,
-    select,
-    shows_boilerplate,
-)
+from webcluster_worker.extract.blocks import SENTENCE_ENDS, select
+from webcluster_worker.extract.boilerplate import ASIDES, COMMENTS, NEVER_CONTENT, SURE_ASIDES, Boilerplate
+from webcluster_worker.extract.navigation import is_link_label, shows_navigation
+from webcluster_worker.extract.notices import mentions_cookies
 from webcluster_worker.extract.phrases import pattern
 from webcluster_worker.extract.tidying import lines_of
 
@@ -43,14 +36,16 @@ def article_lines(tree: HTMLTree, headline: str, boilerplate: Boilerplate | None
     lines = []
     if boilerplate:
         boilerplate.mark_obvious()
-        lines = _text_lines(tree, COMMENTS, main_content=True)
-        if not _is_convincing(lines) or shows_boilerplate(lines):
+        lines = _text_lines(tree, COMMENTS, SURE_ASIDES, main_content=True)
+        if not _is_convincing(lines) or shows_navigation(lines) or mentions_cookies("\n".join(lines)):
             boilerplate.mark_all()
-            lines = _lines(tree, COMMENTS, main_content=True)
+            lines = _lines(tree, COMMENTS, SURE_ASIDES, main_content=True)
         else:  # a lone "Back to top" is not worth a search of the page
             lines = [line for line in lines if line == headline or not is_link_label(line)]
     if not _is_convincing(lines):
         lines = _second_look(tree, lines, headline)
+    if boilerplate and _length(_paragraphs(lines)) >= _length(lines) / 4:
+        lines = boilerplate.without_link_lists(lines)
     return _without_preamble(lines, headline)
 
 
@@ -106,7 +101,7 @@ def _text_lines(tree: HTMLTree, *skipped: str, **options: bool) -> list[str]:
         tree,
         list_bullets=False,
         alt_texts=False,
-        comments=False,
+        comments=True,  # our own marks tell them from a manual's section of that name
         skip_elements=[*_NEVER_TEXT, *skipped],
         **options,
     )
@@ -121,7 +116,9 @@ def _announces_cookies(line: str) -> bool:
 def _without_preamble(lines: list[str], headline: str) -> list[str]:
     """Drops the menu items, dates and buttons above an article: an encoder reads only a text's start."""
     if _length(_paragraphs(lines)) < max(_CONVINCING_LENGTH, _length(lines) / 2):
-        return lines  # a list or a table, whose short lines are its content
+        # In a list or a table short lines are the content, so only a banner above the headline goes.
+        start = lines.index(headline) if headline in lines else 0
+        return lines[start:] if _length(lines[:start]) < min(_PARAGRAPH_LENGTH, _length(lines) / 2) else lines
     if headline in lines:
         above, below = lines[: lines.index(headline)], lines[lines.index(headline) :]
         if _length(_paragraphs(above)) < min(_CONVINCING_LENGTH, _length(_paragraphs(below)) / 4):

@@ -1,37 +1,46 @@
-"""Finds the parts of a page that are not its content: navigation, cookie notices, comments, sidebars.
+"""Marks the parts of a page that are not its content: navigation, notices, comments and sidebars.
 
-The main-text pass knows the usual class names. These rules go by a block's links and shape as well.
+The main-text pass knows the usual class names. These rules go by a block's place, links and heading too.
 """
 
 import re
 from collections.abc import Iterable, Iterator
 from functools import cache
-from itertools import islice
+from itertools import islice, pairwise, takewhile
+from typing import Literal
 
 from resiliparse.parse.html import DocumentNode, ElementNode
 
-from webcluster_worker.extract.phrases import listed, words
+from webcluster_worker.extract.blocks import (
+    CONTROLS,
+    SENTENCE_ENDS,
+    ancestors,
+    select,
+    text_of,
+    unlinked_text,
+)
+from webcluster_worker.extract.navigation import (
+    MAX_BAR_LENGTH,
+    MAX_LABEL_LENGTH,
+    NAVIGATING_LINKS,
+    bars,
+    is_link_label,
+    is_menu,
+)
+from webcluster_worker.extract.notices import MAX_BUTTONS, MAX_NOTICE_LENGTH, is_cookie_notice, is_notice
+from webcluster_worker.extract.phrases import listed, pattern, words
+
+# A "possible aside" has only a name against it, such as "widget", which some sites give to every block.
+Role = Literal["never", "comments", "aside", "possible aside"]
 
 # Selectors for what `Boilerplate` has marked.
 NEVER_CONTENT = '[data-boilerplate="never"]'
 COMMENTS = '[data-boilerplate="comments"]'
-ASIDES = '[data-boilerplate="aside"]'
+SURE_ASIDES = '[data-boilerplate="aside"]'
+ASIDES = '[data-boilerplate$="aside"]'
 
-SENTENCE_ENDS = tuple('.!?。！？"”')
-
-_MAX_LABEL_LENGTH = 30
-_MAX_BAR_LENGTH = 1_000
-# A bar's words outside its links: "Languages:", or in a table the titles of the neighbouring pages.
-_MAX_UNLINKED_LENGTH = 60
-_MAX_UNLINKED_TABLE_LENGTH = 300
-_MAX_NOTICE_LENGTH = 3_000
-_MAX_CLIMB = 5
-_LEAST_MENU_LINKS = 3
-
-_NAVIGATING = (
-    'a:is([accesskey], [hreflang], [lang], [rel~="prev"], [rel~="previous"], [rel~="next"], [rel~="up"])'
-)
-_CONTROLS = "a[href], button"
+_MAX_SECTION_HEADING_LENGTH = 100
+_SUBHEADINGS = ("h2", "h3", "h4", "h5", "h6")
 _ARTICLE = 'main, [itemprop="articleBody"]'
 _ASIDE_BLOCKS = 'aside, footer, [role="complementary"], [role="contentinfo"]'
 _DIALOGS = 'dialog, [role$="dialog"], [aria-modal="true"]'
@@ -39,16 +48,32 @@ _DIALOGS = 'dialog, [role$="dialog"], [aria-modal="true"]'
 _COMMENT_BLOCKS = (
     ':is(div, section, aside, details, ul, ol, form):is([class^="comment" i], [class*="comments" i],'
     ' [id^="comment" i], [id*="comments" i], [class^="kommentare" i], [class^="comentario" i],'
-    ' #disqus_thread):not([class*="commentary" i], [id*="commentary" i])'
+    ' [class*="post-comment" i], [itemprop~="comment"], #disqus_thread)'
+    ':not([class*="commentary" i], [id*="commentary" i])'
+)
+_SIDEBARS = (
+    ':is(div, section, td):is(#secondary, [class~="right-rail"], [class~="left-rail"],'
+    ' [class^="seitenleiste" i], [id^="seitenleiste" i], [class^="barra-lateral"], [class^="barre-lateral"])'
+)
+_OBVIOUS = ", ".join(
+    [NAVIGATING_LINKS, "a + a + a", _COMMENT_BLOCKS, _SIDEBARS, _DIALOGS, "button, h1", *_SUBHEADINGS]
 )
 _NAMED_BLOCKS = ":is(div, section, aside, details, ul, ol, dl, p, form, table, td, footer):is([class], [id])"
 _NAVIGATION_NAME = re.compile(
     r"breadcrumb|pagination|\bpager\b|\b(?:doc|top|site|main|post) ?nav(?:igation)?\b|\bnav(?:header|footer)"
     r"|\b(?:lang(?:uage)?s?|locale) ?(?:switch|select|pick|choos|menu|list|nav|bar)"
 )
-_NOTICE_NAME = re.compile(r"consent|gdpr|privacy|cookie ?(?:ba[nr]|noti|law|pop|mess|warn|hin|info|box|wall)")
+_NOTICE_NAME = re.compile(
+    r"consent|gdpr|privacy|\bcmp\d|cookie ?(?:ba[nr]|noti|law|pop|mess|warn|hin|info|box|wall)"
+)
 _ASIDE_NAME = re.compile(r"side ?bar|footer|\b(?:related|widgets?|newsletter|promo|advert\w*)\b")
-_ONLY_SEPARATORS = re.compile(r"(?:[^:：]{1,30}[:：])?[^\w,、，]*")
+_BODY_NAME = re.compile(r"article|body|content|entry|story")
+# "has-sidebar" and "comments-open" describe the page, and Elementor calls every block a widget.
+_UNTELLING_NAME = re.compile(
+    r"\b(?:has|with|without|no)[-_]\S+|\bcomments?[-_](?:open|closed|enabled)\b|\belementor\S*"
+)
+_COUNT = re.compile(r"\d+")
+_SECTION_NUMBER = re.compile(r"\d+\.")
 
 
 class Boilerplate:
@@ -57,143 +82,135 @@ class Boilerplate:
     def __init__(self, document: DocumentNode, heading: ElementNode | None) -> None:
         self._document = document
         self._heading = heading
+        self._subheadings: dict[ElementNode, str] = {}
 
     def mark_obvious(self) -> None:
         """What one quick query finds."""
-        found = select(self._document, f"{_NAVIGATING}, a + a + a, {_COMMENT_BLOCKS}")
-        links = [element for element in found if element.tag == "a"]
-        self._mark("comments", (block for block in found if block.tag != "a"))
-        self._mark("never", _bars([link for link in links if link.matches(_NAVIGATING)]))
+        found = select(self._document, _OBVIOUS)
+        if self._heading:
+            above = takewhile(lambda element: element != self._heading, found)
+            self._mark("aside", _notices_above(self._heading, (e for e in above if e.tag == "button")))
+            self._mark("aside", _beside_article(self._heading))
+        links = []
+        for element in found:
+            if (tag := element.tag) == "a":
+                links.append(element)
+            elif tag in _SUBHEADINGS:
+                self._subheadings[element] = text = text_of(element)
+                if role := _role_by_heading(text):
+                    self._mark(role, [_section_of(element)])
+            elif element.matches(_DIALOGS):
+                self._mark("never", filter(is_notice, [element]))
+            elif element.matches(_SIDEBARS):
+                self._mark("aside", [element])
+            elif tag not in ("button", "h1") and _holds_comments(element):
+                self._mark("comments", [element])
+        self._mark("never", bars([link for link in links if link.matches(NAVIGATING_LINKS)]))
         rows = {link.parent_element for link in links}
-        self._mark("never", (row for row in rows if row and _is_menu(row)))
+        self._mark("never", (row for row in rows if row and is_menu(row)))
 
     def mark_all(self) -> None:
         """Reads every block's name and every link's label, which takes longer than parsing the page."""
-        self._mark("aside", select(self._document, _ASIDE_BLOCKS))
-        self._mark("never", filter(_is_cookie_notice, select(self._document, _DIALOGS)))
+        self._mark("possible aside", select(self._document, _ASIDE_BLOCKS))
         for block in select(self._document, _NAMED_BLOCKS):
             if role := _role_by_name(block):
                 self._mark(role, [block])
-        navigating = select(self._document, _NAVIGATING)
-        is_notice = cache(_is_cookie_notice)  # many buttons may share one large ancestor
-        for control in select(self._document, _CONTROLS):
-            label = words(text) if len(text := _text(control)) <= _MAX_LABEL_LENGTH else ""
-            if label in _link_labels():
+        navigating = select(self._document, NAVIGATING_LINKS)
+        is_about_cookies = cache(is_cookie_notice)  # many buttons may share one large ancestor
+        for control in select(self._document, CONTROLS):
+            if is_link_label(label := text_of(control)):
                 navigating.append(control)
-            elif label in listed("accept"):
-                self._mark("never", islice(filter(is_notice, _ancestors(control)), 1))
-        self._mark("never", _bars(navigating))
+            elif len(label) <= MAX_LABEL_LENGTH and words(label) in listed("accept"):
+                self._mark("never", islice(filter(is_about_cookies, ancestors(control)), 1))
+        self._mark("never", bars(navigating))
 
-    def _mark(self, role: str, blocks: Iterable[ElementNode]) -> None:
+    def without_link_lists(self, lines: list[str]) -> list[str]:
+        """For a page of prose: drops "See also" and its like, of which the main-text pass leaves remnants."""
+        items_under: dict[str, set[str]] = {}
+        for heading, text in self._subheadings.items():
+            below = heading.next_element_sibling
+            if below and heading != self._heading and _is_link_list(below):
+                items_under.setdefault(text, set()).update(map(text_of, select(below, "li, a")))
+        kept: list[str] = []
+        items: set[str] = set()
+        for line in lines:
+            if line not in items:
+                items = items_under.get(line, set())
+                kept += [] if items else [line]
+        return kept
+
+    def _mark(self, role: Role, blocks: Iterable[ElementNode]) -> None:
         for block in dict.fromkeys(blocks):
+            if role == "possible aside" and block.has_attribute("data-boilerplate"):
+                continue
             holds_heading = self._heading is not None and block.contains(self._heading)
-            if block.tag not in ("body", "html") and not holds_heading and not block.query_selector(_ARTICLE):
+            holds_article = block.matches(_ARTICLE) or block.query_selector(_ARTICLE)
+            if block.tag not in ("body", "html") and not holds_heading and not holds_article:
                 block.set_attribute("data-boilerplate", role)
 
 
-def select(parent: DocumentNode | ElementNode, selectors: str) -> list[ElementNode]:
-    # Iterating over the collection itself takes quadratic time.
-    return parent.query_selector_all(selectors).values()
+def _notices_above(heading: ElementNode, buttons: Iterable[ElementNode]) -> Iterator[ElementNode]:
+    """A short block with a button, before the headline, is a notice or a menu in any language."""
+    path = set(ancestors(heading, most=None))
+    for button in islice(buttons, MAX_BUTTONS):
+        *_, outermost = button, *takewhile(lambda block: block not in path, ancestors(button, most=None))
+        if len(text_of(outermost)) <= MAX_NOTICE_LENGTH:
+            yield outermost
 
 
-def shows_boilerplate(lines: list[str]) -> bool:
-    """Whether the extracted lines hint at a pager, a language switcher or a cookie notice."""
-    found: set[str] = set()
-    for line in lines:
-        if len(line) <= _MAX_UNLINKED_TABLE_LENGTH and (parts := words(line).split()):
-            if is_link_label(line):
-                found.add(" ".join(parts))
-            elif ":" in line and is_link_label(line.partition(":")[2]):  # a switcher with one language
-                return True
-            elif not line.endswith(SENTENCE_ENDS) and not _link_labels().isdisjoint((parts[0], parts[-1])):
-                found.update(_link_labels().intersection(parts))
-    return len(found) > 1 or mentions_cookies("\n".join(lines))
-
-
-def is_link_label(text: str) -> bool:
-    """Whether it is all of "Next", "Back to top", "Deutsch" or their like."""
-    return len(text) <= _MAX_LABEL_LENGTH and words(text) in _link_labels()
-
-
-@cache
-def _link_labels() -> frozenset[str]:
-    return listed("pager") | listed("language")
-
-
-def mentions_cookies(text: str) -> bool:
-    text = text.lower()
-    return any(word in text for word in listed("cookies"))
-
-
-def _role_by_name(block: ElementNode) -> str | None:
-    name = f"{block.class_name} {block.id}".lower().replace("-", " ").replace("_", " ")
-    if _NAVIGATION_NAME.search(name) and len(_text(block)) <= _MAX_BAR_LENGTH:
-        return "never"
-    if _NOTICE_NAME.search(name) and _is_cookie_notice(block):
-        return "never"
-    return "aside" if _ASIDE_NAME.search(name) and not block.matches(COMMENTS) else None
-
-
-def _bars(navigating: list[ElementNode]) -> Iterator[ElementNode]:
-    signs = set(navigating)
-    seen: set[ElementNode] = set()
-    return (bar for link in navigating if (bar := _bar_around(link, signs, seen)) is not None)
-
-
-def _bar_around(link: ElementNode, signs: set[ElementNode], seen: set[ElementNode]) -> ElementNode | None:
-    """The pager or language switcher that the link is part of. None for a link within a sentence."""
-    bar = None
-    for block in _ancestors(link):
-        if block in seen:
-            break
-        seen.add(block)
-        if len(_text(block)) > _MAX_BAR_LENGTH or block.query_selector("h1, h2"):
-            break
-        links = select(block, _CONTROLS)
-        if sum(other in signs for other in links) > 1:
-            table = block.closest("table") if block.tag in ("tr", "tbody") else None
-            if table and table not in seen:
-                seen.add(table)
-                if len(_unlinked_text(table)) <= _MAX_UNLINKED_TABLE_LENGTH:
-                    return table
-            unlinked = _unlinked_text(block)
-            return block if len(unlinked) <= _MAX_UNLINKED_LENGTH and not unlinked.endswith(".") else bar
-        if len(links) > 1 or not _ONLY_SEPARATORS.fullmatch(_unlinked_text(block)):
-            break
-        if block.tag in ("p", "div", "li"):
-            bar = block
-    return bar
-
-
-def _is_menu(row: ElementNode) -> bool:
-    """Short links side by side, with nothing but bars or arrows between them."""
-    links = select(row, "a[href]")
-    return (
-        _LEAST_MENU_LINKS <= len(links) <= _MAX_BAR_LENGTH
-        and all(len(_text(link)) <= _MAX_LABEL_LENGTH for link in links)
-        and _ONLY_SEPARATORS.fullmatch(_unlinked_text(row)) is not None
-    )
-
-
-def _is_cookie_notice(block: ElementNode) -> bool:
-    text = _text(block)
-    return len(text) <= _MAX_NOTICE_LENGTH and mentions_cookies(text)
-
-
-def _ancestors(element: ElementNode) -> Iterator[ElementNode]:
-    for _ in range(_MAX_CLIMB):
-        if not (parent := element.parent_element):
+def _beside_article(heading: ElementNode) -> Iterator[ElementNode]:
+    """What lies outside the headline's <article>, unless that is one of a list or holds no text."""
+    if not (article := heading.closest("article")):
+        return
+    body = [text_of(block) for block in select(article, "p, li") if not block.closest("article header")]
+    if len(body) < 3 and not any(text.endswith(SENTENCE_ENDS) for text in body):
+        return
+    path = [article, *ancestors(article, most=None)]
+    for own, parent in pairwise(path):
+        others = [block for block in parent.children.values() if block != own and block.tag != "head"]
+        if own == article and any(block.tag == "article" for block in others):
             return
-        yield (element := parent)
+        # The text may go on outside a short opening.
+        yield from (block for block in others if len(body) > 2 or not _BODY_NAME.search(_name_of(block)))
 
 
-def _unlinked_text(block: ElementNode) -> str:
-    text = block.text or ""
-    if len(text) <= 10 * _MAX_BAR_LENGTH:  # a longer one is no bar, and would take quadratic time
-        for link in select(block, _CONTROLS):
-            text = text.replace(link.text or "", "", 1)
-    return " ".join(text.split())
+def _role_by_heading(text: str) -> Role | None:
+    if len(text) > _MAX_SECTION_HEADING_LENGTH or _SECTION_NUMBER.match(text):
+        return None
+    label = _COUNT.sub("", words(text), count=1).strip()
+    is_counted = text[:1].isdigit() and pattern("counted_comments").fullmatch(label)
+    if is_counted or pattern("comments").fullmatch(label):
+        return "comments"
+    return "aside" if label in listed("related") else None
 
 
-def _text(element: ElementNode) -> str:
-    return " ".join((element.text or "").split())
+def _is_link_list(block: ElementNode) -> bool:
+    return block.tag in ("ul", "ol", "nav") and 4 * len(unlinked_text(block)) < len(text_of(block))
+
+
+def _section_of(heading: ElementNode) -> ElementNode:
+    """The block that the heading opens, or else the heading alone."""
+    parent = heading.parent_element
+    return parent if parent and parent.first_element_child == heading else heading
+
+
+def _holds_comments(block: ElementNode) -> bool:
+    """For a block that is named so. "2.1 Comments" is a section of a manual."""
+    if block.matches('[class*="comment" i]') and "comment" not in _name_of(block):
+        return False
+    first = block.first_element_child
+    return not (first and first.tag in _SUBHEADINGS and _SECTION_NUMBER.match(text_of(first)))
+
+
+def _role_by_name(block: ElementNode) -> Role | None:
+    name = _name_of(block)
+    if _NAVIGATION_NAME.search(name) and len(text_of(block)) <= MAX_BAR_LENGTH:
+        return "never"
+    if _NOTICE_NAME.search(name) and is_notice(block):
+        return "never"
+    return "possible aside" if _ASIDE_NAME.search(name) else None
+
+
+def _name_of(block: ElementNode) -> str:
+    name = _UNTELLING_NAME.sub("", f"{block.class_name} {block.id}".lower())
+    return name.replace("-", " ").replace("_", " ")

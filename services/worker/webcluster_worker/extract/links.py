@@ -8,7 +8,7 @@ from resiliparse.parse.html import DocumentNode
 
 from webcluster.limits import MAX_URL_LENGTH
 from webcluster.urls import resolve
-from webcluster_worker.extract.boilerplate import select
+from webcluster_worker.extract.blocks import select
 from webcluster_worker.fetch.formats import SNIFFED_BYTES
 from webcluster_worker.fetch.outcomes import Links
 

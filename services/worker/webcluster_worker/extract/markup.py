@@ -8,7 +8,8 @@ from resiliparse.parse.html import DocumentNode, ElementNode, HTMLTree
 
 from webcluster.cleaning import plain_text
 from webcluster_worker.extract.article import article_lines
-from webcluster_worker.extract.boilerplate import Boilerplate, select
+from webcluster_worker.extract.blocks import select
+from webcluster_worker.extract.boilerplate import Boilerplate
 from webcluster_worker.extract.soft_errors import vetted
 from webcluster_worker.extract.tidying import joined, one_line
 from webcluster_worker.fetch.formats import parse_refresh
@@ -71,7 +72,7 @@ def read_html(markup: Markup) -> Parsed:
     )
     is_notice = len(page.text) <= _MAX_NOTICE_LENGTH
     location = _onward_location(document if is_notice else tree.head or document, is_notice=is_notice)
-    return Parsed(vetted(page, headline, document), location)
+    return Parsed(vetted(page, heading, document), location)
 
 
 def _main_heading(document: DocumentNode, title: str) -> ElementNode | None:
@@ -79,7 +80,7 @@ def _main_heading(document: DocumentNode, title: str) -> ElementNode | None:
     usual = document.query_selector("h1")
     if usual and (text := _heading_text(usual)) in title and 2 * len(text) > len(title):
         return usual  # spares a walk over the whole page
-    headings = select(document, "h1, h2")[:_MAX_HEADINGS]
+    headings = select(document, "h1, h2")[:_MAX_HEADINGS] + select(document, 'h3[class*="title"]')[:1]
     texts = {heading: text for heading in headings if (text := _heading_text(heading))}
     repeated = [heading for heading, text in texts.items() if text in title and 4 * len(text) > len(title)]
     first = next((heading for heading in texts if heading.tag == "h1"), None)

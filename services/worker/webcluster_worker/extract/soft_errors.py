@@ -8,14 +8,17 @@ import re
 from dataclasses import replace
 from functools import cache
 
-from resiliparse.parse.html import DocumentNode
+from resiliparse.parse.html import DocumentNode, ElementNode
 
+from webcluster_worker.extract.notices import is_consent_wall
 from webcluster_worker.extract.phrases import pattern, words
+from webcluster_worker.extract.tidying import one_line
 from webcluster_worker.fetch.outcomes import Unread, WebPage
 
 _MAX_NOTICE_LENGTH = 2_000
 _MAX_BARE_LENGTH = 500
 _MAX_PLEA_LENGTH = 300
+_MAX_FORM_LENGTH = 100
 _TITLE_PARTS = re.compile(r"\s[-–—·•»:]+\s|[|｜]")
 _HOST_NAME = re.compile(r"(?:[a-z0-9-]+\.)+[a-z]{2,}")
 
@@ -37,11 +40,15 @@ _NO_TEXT = Unread("no_text", "The page has no text.")
 _NEEDS_SCRIPTS = Unread("no_text", "The page shows its text only by running scripts.")
 
 
-def vetted(page: WebPage, headline: str = "", document: DocumentNode | None = None) -> WebPage | Unread:
+def vetted(
+    page: WebPage, heading: ElementNode | None = None, document: DocumentNode | None = None
+) -> WebPage | Unread:
     """The page, unless it is empty or only stands in for one."""
     if len(page.text) > _MAX_NOTICE_LENGTH:
         return page
-    if kind := _kind_of_notice(page, headline, document):
+    if document and heading and is_consent_wall(document, heading):
+        return Unread("login_wall", _REASONS["login_wall"])
+    if kind := _kind_of_notice(page, one_line(heading.text or "") if heading else "", document):
         return Unread(kind, _REASONS[kind])
     if len(page.text) <= _MAX_PLEA_LENGTH and pattern("needs_scripts").search(words(page.text)):
         return replace(page, text="") if page.description else _NEEDS_SCRIPTS
@@ -69,6 +76,9 @@ def _kind_of_notice(page: WebPage, headline: str, document: DocumentNode | None)
             return kind
         if (is_named or is_bare) and pattern(f"{kind}_wording").search(words(page.text)):
             return kind
+    # A form and next to nothing else. One with room for a message is a contact page.
+    if len(page.text) <= _MAX_FORM_LENGTH and not page.description and not has("textarea"):
+        return next((kind for kind, control in _CONTROLS.items() if has(control)), None)
     return None
 
 

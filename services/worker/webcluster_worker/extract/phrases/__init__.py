@@ -5,6 +5,9 @@ Entries are written as `words` leaves a text. A file may leave out any key.
     language, pager, accept   the whole text of a link or button: the language's own name and code;
                               "Next" and its like; the button that closes a cookie notice
     cookies, cookie_notice    the word's stem, and patterns for a sentence that announces them
+    comments, related         patterns for the heading over readers' comments, without their count; and the
+                              whole heading over teasers for other pages
+    counted_comments          patterns for that heading only after a count: an API's "Responses" are none
     needs_scripts             patterns for a plea to turn scripts on
     error_words               patterns for what may stand around an error's name in a title
     KIND_titles               patterns for a whole title that only such a notice has

@@ -112,14 +112,11 @@ def test_a_crawl_resumes_from_any_part_of_its_log(seed):
     _, pages, log = simulate(site, 1000)
     _, resumed, whole = simulate(site, 1000, log[: random.Random(seed).randrange(len(log))])
     assert len(pages) > 50
-    assert len({Address.parse(SITE + path).key for path in resumed}) == len(resumed)
+    keys = {Address.parse(SITE + path).key for path in resumed}
+    assert len(keys) == len(resumed)
     assert len({entry.url for entry in whole}) == len(whole)
     assert resumed[:1] == ["/"]
-    assert all(
-        Address.parse(link).key in {Address.parse(SITE + path).key for path in resumed}
-        for entry in whole
-        for link in entry.links.urls
-    )
+    assert {Address.parse(link).key for entry in whole for link in entry.links.urls} <= keys
 
 
 @pytest.mark.parametrize(

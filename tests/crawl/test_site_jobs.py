@@ -95,8 +95,30 @@ def test_a_sitemap_may_be_listed_or_uploaded_like_any_link(deployment, web):
     assert paths(deployment, deployment.run(urls=[url], features="lexical")) == ["/a", "/b"]
     uploaded = deployment.post("/jobs?features=lexical&wait=60", data=sitemap(url, index=True)).json()
     assert paths(deployment, uploaded) == ["/a", "/b"]
-    mixed = deployment.run(urls=[web.url("/a"), url], features="lexical")
-    assert "sitemap" in deployment.documents(mixed["id"])[1]["reason"]
+
+    mixed = deployment.run(urls=[web.url("/gone"), url, web.url("/b")], features="lexical")
+    assert paths(deployment, mixed) == ["/gone", "/sitemap.xml", "/b", "/a"]
+    assert (mixed["source"], mixed["skipped"]) == ("list", [0, 1])
+    assert "Its pages follow" in deployment.documents(mixed["id"])[1]["reason"]
+    publish(web, {"/c": []})
+    web.add("/sitemap.xml", xml(sitemap(web.url("/c"))))
+    updated = deployment.run(f"/jobs/{mixed['id']}/update")
+    assert paths(deployment, updated) == ["/gone", "/sitemap.xml", "/b", "/c"]
+    assert (updated["new_documents"], updated["change"]["removed"]) == ([3], 1)
+    retried = deployment.run(f"/jobs/{updated['id']}/retry")
+    assert paths(deployment, retried) == paths(deployment, updated)
+
+
+def test_a_page_whose_canonical_link_leads_nowhere_is_kept(service, web):
+    names = ["/broken", "/circular", "/hidden"]
+    publish(web, {"/": names})
+    for name in names:
+        web.add(name, article(name, head=f"<link rel=canonical href={name}.html>"))
+    web.add("/circular.html", reply(status=301, Location="/circular"))
+    web.add("/hidden.html", article("hidden", head="<meta name=robots content=noindex>"))
+    job = crawl(service, web.url())
+    assert (paths(service, job), job["skipped"]) == (["/", *names], [])
+    assert paths(service, service.run(f"/jobs/{job['id']}/update")) == ["/", *names]
 
 
 def test_the_limit_is_reported_only_when_it_cuts(service, web):

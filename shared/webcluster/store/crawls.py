@@ -1,8 +1,9 @@
 """A crawl's progress, and its log of fetched URLs."""
 
 from collections.abc import Mapping, Sequence
+from typing import Any
 
-from sqlalchemy import Connection, delete, select
+from sqlalchemy import Connection, delete, select, update
 
 from webcluster.limits import MAX_DOCUMENTS
 from webcluster.store import jobs
@@ -10,6 +11,8 @@ from webcluster.store.bulk import insert_rows
 from webcluster.store.database import Record, batches, digest, upsert
 from webcluster.store.tables.crawls import crawl_log, crawls
 from webcluster.store.tables.documents import documents, pages
+
+_OPENED = "It is a sitemap. Its pages follow the listed ones."
 
 
 def find(connection: Connection, job_id: str) -> Record | None:
@@ -42,13 +45,39 @@ def log_entries(connection: Connection, job_id: str, urls: Sequence[str]) -> lis
     return [entry for statement in listed for entry in connection.scalars(statement)]
 
 
-def turn_into_site(connection: Connection, job_id: str, sitemaps: Sequence[str]) -> bool:
-    """Replaces a list of nothing but sitemaps by their site. False if its rows hold the caller's text."""
+def open_sitemaps(connection: Connection, job: Record, sitemaps: Sequence[str], reason: str) -> bool:
+    """Makes a list go on as a crawl of the sitemaps in it, whose pages were skipped for `reason`.
+
+    Beside other URLs they keep their positions, and `listed` counts them all. A list of nothing else is
+    replaced. False for a table or for documents with text, where a sitemap is a row like any other.
+    """
+    of_job = documents.c.job_id == job.id
     has_text = documents.c.text_key.is_not(None) | documents.c.cells_key.is_not(None)
-    if connection.execute(select(documents.c.position).where(documents.c.job_id == job_id, has_text)).first():
+    if connection.execute(select(documents.c.position).where(of_job, has_text)).first():
         return False
-    for table in (documents, pages):
-        connection.execute(delete(table).where(table.c.job_id == job_id))
     site = {"url": sitemaps[0], "limit": MAX_DOCUMENTS, "sitemaps": list(sitemaps)}
-    jobs.change(connection, job_id, site=site, total=0, done=0)
+    if len(sitemaps) == job.total:
+        for table in (documents, pages):
+            connection.execute(delete(table).where(table.c.job_id == job.id))
+        jobs.change(connection, job.id, site=site, total=0, done=0)
+    else:
+        opened = update(pages).where(pages.c.job_id == job.id, pages.c.reason == reason)
+        connection.execute(opened.values(reason=_OPENED))
+        jobs.change(connection, job.id, site=site | {"listed": job.total})
+        report(connection, job.id, job.total, None)
     return True
+
+
+def listed_urls(connection: Connection, job: Record) -> Sequence[str]:
+    """Those that were given with the job's sitemaps."""
+    listed = (documents.c.job_id == job.id, documents.c.position < listed_count(job))
+    return connection.scalars(select(documents.c.url).where(*listed, documents.c.url.is_not(None))).all()
+
+
+def listed_count(job: Record) -> int:
+    return int((job.site or {}).get("listed", 0))
+
+
+def whole_site(job: Record) -> dict[str, Any] | None:
+    """The job's site, if all of its documents come from there."""
+    return None if listed_count(job) else job.site

@@ -101,9 +101,11 @@ def append(connection: Connection, job: Record, entries: Sequence[Entry], fetch:
     return range(job.total, job.total + len(entries))
 
 
-def copy_for_update(connection: Connection, parent_id: str, job_id: str) -> None:
-    """All of the parent's documents and none of its pages, which are to be fetched again."""
+def copy_for_update(connection: Connection, parent_id: str, job_id: str, count: int | None = None) -> None:
+    """The parent's documents, or the first `count`, and none of its pages, which are to be fetched again."""
     source = select(documents).where(documents.c.job_id == parent_id)
+    if count:
+        source = source.where(documents.c.position < count)
     _copy(connection, parent_id, source, job_id, documents.c.position, documents.c.parent_position)
 
 

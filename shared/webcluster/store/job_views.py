@@ -65,15 +65,16 @@ def _page(connection: Connection, conditions: list[ColumnElement[bool]], offset:
 
 def _summary(job: Record) -> dict[str, Any]:
     times = {name: getattr(job, name) for name in ("created_at", "started_at", "finished_at", "expires_at")}
+    site = crawls.whole_site(job)
     return {
         "id": job.id,
         "status": job.status,
         "kind": job.kind,
         "name": job.name,
         "revision": job.revision,
-        "source": "site" if job.site else "search" if job.search else "list",
+        "source": "site" if site else "search" if job.search else "list",
         "search": job.search,
-        "site": job.site and {"url": without_credentials(job.site["url"]), "limit": job.site["limit"]},
+        "site": site and {"url": without_credentials(site["url"]), "limit": site["limit"]},
         "parent": job.parent_id,
         "gathered": job.gathered and job.gathered["labels"],
         "query": job.query,

@@ -17,7 +17,7 @@ from webcluster.schemas import (
     UpdateRequest,
     given_options,
 )
-from webcluster.store import documents, results
+from webcluster.store import crawls, documents, results
 from webcluster.store.database import Record
 from webcluster.store.jobs import NewJob
 from webcluster.store.tree import UNCLUSTERED
@@ -141,23 +141,27 @@ def update_job(job_id: str, query: SubmitQuery, headers: SubmitHeaders, json: Up
         return submit(query, headers, json, inherited, **links)
 
     options = validated(JobOptions, inherited)
-    if parent.search or parent.site:
+    if parent.search or crawls.whole_site(parent):
         search = parent.search and allowed_search(Search.model_validate(parent.search), options)
         job = NewJob(owner(), options, 0, search=search, site=parent.site, **links)
         return answer(accept(job, lambda _: None, headers.idempotency_key), query.wait)
     _refuse_other_fetch(parent, options, "with no list, an update fetches what its parent did; send the list")
-    job = NewJob(owner(), options, parent.total, headings=parent.headings, **links)
+    total = crawls.listed_count(parent) or parent.total  # the pages of a listed sitemap are found again
+    job = NewJob(owner(), options, total, headings=parent.headings, **links)
 
     def fill(connection: Connection) -> None:
         own_job(connection, job_id, lock=True)
-        documents.copy_for_update(connection, job_id, job.id)
+        documents.copy_for_update(connection, job_id, job.id, total)
 
     return answer(accept(job, fill, headers.idempotency_key), query.wait)
 
 
 def _live_source(parent: Record) -> dict[str, Any]:
     """For a job with the same list, so that it can be updated. One that has documents does not run it."""
-    return {"search": parent.search and Search.model_validate(parent.search), "site": parent.site}
+    return {
+        "search": parent.search and Search.model_validate(parent.search),
+        "site": crawls.whole_site(parent),
+    }
 
 
 def _refuse_k(*requests: JobOptions) -> None:

@@ -18,6 +18,7 @@ _SITEMAPS_AT_ONCE = 6
 # Duplicates, redirects and files that are no pages don't count towards the limit, but are bounded by it.
 _REQUESTS_PER_PAGE, _SPARE_REQUESTS = 5, 200
 _MOST_WAITING = 200_000
+_AGAIN = "#again"  # is not sent, and gives a second fetch its own place in the log
 
 
 class _Phase(Enum):
@@ -46,6 +47,7 @@ class Frontier:
         self._sitemaps: dict[str, None] = {}  # likewise, in order
         self._under_way: dict[str, bool] = {}  # says whether it is a suspect
         self._taken_keys: set[str] = set()
+        self._stand_ins: dict[str, str] = {}  # by an unread canonical page's URL, a page that deferred to it
         self._checksums: set[int] = set()
         self._seen_links: set[str] = set()
         self._requests = self._sitemaps_found = 0
@@ -67,6 +69,12 @@ class Frontier:
         """One URL of each pattern that was given up."""
         traps = {lead.pattern: url for url, lead in self._leads.items() if self._suspects.is_trap(lead)}
         return list(traps.values())
+
+    def pass_over(self, urls: list[str]) -> None:
+        """For the pages that the job has already."""
+        for address in addresses(urls):
+            self._fetched_as.setdefault(address.key, address.url)
+            self._taken_keys.add(address.key)
 
     def take(self, most: int) -> list[str]:
         """The URLs to fetch now. Each is to be recorded."""
@@ -100,6 +108,7 @@ class Frontier:
             is_page = self._start_from(entry)
         else:
             is_page = self._record_page(entry, lead)
+            is_page &= not self._recalls_stand_in(entry)
         if self._phase is _Phase.SURVEY and not self._sitemaps:
             self._end_survey()
         self.pages += is_page
@@ -229,7 +238,7 @@ class Frontier:
     def _defers_to_canonical(self, entry: LogEntry, address: Address, lead: Lead, is_repeat: bool) -> bool:
         """If so, the canonical page is read in its place."""
         canonical = Address.parse(entry.links.canonical or "")
-        if not canonical or canonical.key == address.key:
+        if not canonical or canonical.key == address.key or entry.url.endswith(_AGAIN):
             return False
         if not self._wants(canonical) or canonical.site != address.site:
             return False
@@ -238,7 +247,18 @@ class Frontier:
         if not is_repeat and canonical.key == f"{home[:-1]}?" and canonical.parts.path != address.parts.path:
             return False
         self._add(canonical, Lead(repeats_above=lead.repeats_above))
-        return canonical.key in self._taken_keys or self._fetched_as.get(canonical.key) in self._leads
+        if (awaited := self._fetched_as.get(canonical.key, "")) in self._leads:
+            self._stand_ins.setdefault(awaited, address.url)
+        return awaited in self._leads or canonical.key in self._taken_keys
+
+    def _recalls_stand_in(self, entry: LogEntry) -> bool:
+        """A canonical link may be broken, or redirect back. The page that deferred is then fetched again."""
+        stand_in = self._stand_ins.pop(entry.url, None)
+        if not stand_in or (entry.state == "read" and not entry.links.noindex):
+            return False
+        self._leads[stand_in + _AGAIN] = Lead()
+        self._waiting.append(stand_in + _AGAIN)
+        return True
 
 
 def leaves_site(start: LogEntry) -> bool:

@@ -70,6 +70,6 @@ class Fetched:
 MAX_BODY_BYTES = 32 * 2**20
 TOO_LARGE = Unread("too_large", f"The page is larger than {MAX_BODY_BYTES >> 20} MiB.")
 INTERNAL_ERROR = Unread("internal", "The page could not be read because of an error in this service.")
-SITEMAP = Unread("sitemap", "It is a sitemap, not a page. Give it alone, as a site, to read the pages in it.")
+SITEMAP = Unread("sitemap", "It is a sitemap, not a page. Give it as a site to read the pages in it.")
 NOT_FOLLOWED = Unread("redirect", "The page redirects to an address outside the site.")
 _PASSING = {"bot_wall", "connection", "deadline", "dns", "internal", "rate_limited", "timeout", "tls"}

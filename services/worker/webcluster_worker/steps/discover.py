@@ -10,7 +10,7 @@ from sqlalchemy import Connection
 from webcluster.inputs.entries import Entry
 from webcluster.store import crawls, documents, jobs
 from webcluster.store.database import Record
-from webcluster.urls import split_url
+from webcluster.urls import split_url, with_scheme
 from webcluster_worker.crawl.frontier import Frontier
 from webcluster_worker.crawl.log import LogEntry
 from webcluster_worker.crawl.reports import failure_of, notes_on
@@ -40,6 +40,8 @@ class _Crawl:
         site = work.job.site
         self._start = split_url(site["url"])
         self._frontier = Frontier(site["url"], site["limit"], site.get("sitemaps", ()))
+        listed = work.lease.read(partial(crawls.listed_urls, job=work.job))
+        self._frontier.pass_over(list(map(with_scheme, listed)))
         self._pages = PageWriter(work)
         self._validators: dict[str, str] = {}
         self._earlier: dict[str, LogEntry] = {}  # in an update, what the URLs under way came to last time

@@ -57,7 +57,7 @@ class _Reading:
             self._unsaved_positions, at_hand = at_hand, []
         if self._waiting_for and not self._fetch({urls[key]: key for key in self._waiting_for}):
             return False
-        if self._turns_into_site():
+        if self._opens_sitemaps():
             return False
         if self._is_piece:
             self._save()
@@ -115,18 +115,11 @@ class _Reading:
         self._sitemaps += [url for url, outcome in outcomes if outcome == SITEMAP]
         self._pages.add(dict(outcomes))
 
-    def _turns_into_site(self) -> bool:
-        """A list of sitemaps and no readable page stands for the pages in them."""
-
-        def turn(connection: Connection, job: Record) -> bool:
-            has_pages = reuse.count_pages_read(connection, job.id) > 0
-            return not has_pages and crawls.turn_into_site(connection, job.id, self._sitemaps)
-
-        return (
-            bool(self._sitemaps)
-            and not self._is_piece
-            and not self._work.job.site
-            and self._lease.write(turn)
+    def _opens_sitemaps(self) -> bool:
+        if not self._sitemaps or self._is_piece or self._work.job.site:
+            return False
+        return self._lease.write(
+            partial(crawls.open_sitemaps, sitemaps=self._sitemaps, reason=SITEMAP.reason)
         )
 
     def _encode_stored(self, positions: Sequence[int]) -> bool:

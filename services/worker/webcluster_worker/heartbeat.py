@@ -11,7 +11,7 @@ from webcluster.store.database import Database
 from webcluster_worker.attempts import Attempts
 from webcluster_worker.steps.context import Tools
 
-_RENEWALS_A_LEASE = 5
+RENEWALS_A_LEASE = 5
 _LONGEST_GRACE_SECONDS = 2
 
 log = logging.getLogger(__name__)
@@ -31,7 +31,7 @@ class Heartbeat:
         self._worker_id, self._queues = worker_id, queues
         self._tools, self._database, self._attempts = tools, database, attempts
         self._lease_seconds = tools.settings.lease_seconds
-        self.seconds = self._lease_seconds / _RENEWALS_A_LEASE
+        self.seconds = self._lease_seconds / RENEWALS_A_LEASE
         # Connections of its own, for when all the others are waiting for a lock.
         self._reserve = database if database.is_sqlite else Database(tools.settings)
         self._lapsed_since: dict[str, float] = {}

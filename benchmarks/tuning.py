@@ -2,7 +2,7 @@
 
 python -m benchmarks.tuning DATA_FOLDER
 
-The method's form and its other constants were chosen on all suites, so these figures still flatter it a little.
+The method's form and its other constants were chosen on all suites, so these figures still flatter it.
 """
 
 import argparse

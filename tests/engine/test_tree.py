@@ -160,7 +160,7 @@ def test_the_scale_of_a_callers_cosines_plays_no_part(query, each, shared):
     labels = np.repeat(np.arange(4), each)
     noise = np.random.default_rng(0).normal(0, 128**-0.5, (len(labels), 128))
     vectors = np.float32(np.eye(128)[labels] + noise + shared * np.eye(128)[-1])
-    documents = [Document(text=f"item code{n}x", vector=vector) for n, vector in enumerate(vectors)]
+    documents = [Document(text=f"{query or ''} code{n}x", vector=vector) for n, vector in enumerate(vectors)]
     assert adjusted_rand_score(labels, run(documents, query=query).groups) == 1
 
 

@@ -29,22 +29,26 @@ class Profile:
     cut: float  # groups this similar are joined
     cohesion_slope: float = 0  # how much higher the cut is where neighbourhoods are tightly knit
     overlap_slope: float = 0  # and where most pairs of documents share words
+    overlap_quantile: float = 0.5  # of the pairs, by the words that they share
     background_slope: float = 0  # and where even the least similar pairs are similar
+    count_slope: float = 0  # and for each document
     strictness: float = 0  # the share of the cut that a member's nearest few in its group must reach
 
 
 # A query's hits: often one sense has most of them, and the others have a few each.
-HITS = Profile(0.53, SHARP, size_bias=-0.3, cut=0.38, overlap_slope=5, background_slope=0.65, strictness=0.38)
+HITS = Profile(0.53, SHARP, size_bias=-0.45, cut=0.4, overlap_slope=5, background_slope=0.65, strictness=0.38)
 HITS_BY_WORDS = Profile(
     1, LIGHT, size_bias=-0.55, cut=0.38, overlap_slope=5, background_slope=1, strictness=0.45
 )
 
 # A site, a feed or a heap of links: the subjects are of more even size, and may be broad or narrow.
-COLLECTION = Profile(0.39, BROAD, size_bias=0.4, cut=-0.12, cohesion_slope=1.15)
+COLLECTION = Profile(
+    0.39, BROAD, size_bias=0.8, cut=-0.17, cohesion_slope=1.2, overlap_slope=6, overlap_quantile=0.1
+)
 COLLECTION_BY_WORDS = Profile(1, LIGHT, size_bias=0.7, cut=0.05, cohesion_slope=0.68, background_slope=0.6)
 
 # Too few documents to show what is usual among them. What they all share suggests one subject.
-SHORT = Profile(0.36, SHARP, size_bias=-0.4, cut=0.58, background_slope=-0.6)
+SHORT = Profile(0.36, SHARP, size_bias=-0.4, cut=0.52, count_slope=0.007, background_slope=-0.6)
 SHORT_BY_WORDS = Profile(1, SHARP, size_bias=0, cut=0.41, background_slope=-0.3)
 
 

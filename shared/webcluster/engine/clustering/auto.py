@@ -1,4 +1,4 @@
-"""The default algorithm's top level. Every pair is compared only within a sample, and k-means places the rest."""
+"""The default algorithm's top level. Pairs are compared within a sample, and k-means places the rest."""
 
 import math
 

@@ -24,9 +24,9 @@ STRAY_SHARE = 0.25  # of how near its group's members usually are to theirs
 
 
 def compare(features: Features, profile: Profile) -> tuple[Floats, float]:
-    """The cosines of every pair, and how much of its words the median pair shares."""
+    """The cosines of every pair, and the share of their words that most pairs have in common."""
     similarity = word_cosines(features, features)
-    overlap = float(np.median(similarity)) / profile.words_share if profile.overlap_slope else 0.0
+    overlap = float(np.quantile(similarity, profile.overlap_quantile)) / profile.words_share
     if features.dense.shape[1]:
         similarity += features.dense @ features.dense.T
     elif len(similarity) >= LONG_ENOUGH_FOR_ASPECTS:
@@ -57,7 +57,7 @@ def discover(features: Features, profile: Profile) -> Integers:
 
 def choose_cut(similarity: Floats, blended: Floats, overlap: float, profile: Profile) -> float:
     """The similarity down to which this list's groups are joined."""
-    cut = profile.cut + profile.overlap_slope * overlap
+    cut = profile.cut + profile.overlap_slope * overlap + profile.count_slope * len(blended)
     if profile.cohesion_slope:
         cut += profile.cohesion_slope * cohesion(similarity)
     if profile.background_slope:

@@ -63,8 +63,8 @@ def _filled_up(features: Features, groups: Integers, least: int) -> Integers:
     sizes, groups = sizes_of(groups), groups.copy()
     if len(sizes) * least > len(groups):
         raise EngineError(
-            f"{len(sizes):,} clusters of {least:,} need {len(sizes) * least:,} different documents, and there "
-            f"are {len(groups):,}. Ask for fewer clusters, or for smaller ones."
+            f"{len(sizes):,} clusters of {least:,} need {len(sizes) * least:,} different documents, "
+            f"and there are {len(groups):,}. Ask for fewer clusters, or for smaller ones."
         )
     sums = summed(features, groups)
     spare = np.append(sizes - least, len(groups))  # UNCLUSTERED reads the last

@@ -27,11 +27,12 @@ def sample_of(count: int, seed: int, size: int) -> Integers:
 
 def word_cosines(left: Features, right: Features) -> Floats:
     """(left, right) dot products of the sparse parts."""
+    products: Floats
     if left is right and left.sparse.shape[0] * left.sparse.shape[1] <= _DENSE_CELLS:
         words = left.sparse.toarray()
-        products: Floats = words @ words.T
-        return products
-    products = (left.sparse @ right.sparse.T).toarray()
+        products = words @ words.T
+    else:
+        products = (left.sparse @ right.sparse.T).toarray()
     return products
 
 

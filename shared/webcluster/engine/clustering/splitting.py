@@ -26,7 +26,7 @@ _MOST_PARTS = 12
 
 
 def split(features: Features, least: int, *, insist: bool) -> Integers | None:
-    """(documents,) two or more parts of at least `least` documents, or None if the group is all of a piece."""
+    """(documents,) two or more parts of at least `least` documents, or None if the group has none."""
     count = len(features.dense)
     if count < 2 * least:
         return None

@@ -3,13 +3,14 @@
 import numpy as np
 
 from webcluster.engine.clustering.similarity import take
-from webcluster.engine.clustering.spherical_kmeans import count_groups, typicality
+from webcluster.engine.clustering.spherical_kmeans import count_groups, sizes_of, typicality
 from webcluster.engine.clustering.splitting import split
 from webcluster.engine.profiles import LONG_ENOUGH_FOR_ASPECTS
 from webcluster.engine.types import Features, Floats, Integers, Partition, Topic
 
 _SMALLEST_SUBTOPIC = 3
 _READ_AT_A_GLANCE = 7  # documents
+_PEELED = 0.85  # a part with more than this share is the same topic, less a few outliers
 
 
 def grow_tree(features: Features, top: Partition, min_size: int | None) -> list[Topic]:
@@ -18,7 +19,7 @@ def grow_tree(features: Features, top: Partition, min_size: int | None) -> list[
     if features.kind == "position":  # ranks hold no subject
         return topics
     # A long list's leaves are larger, or its tree would have more labels than anyone reads.
-    largest_leaf = max(_READ_AT_A_GLANCE, 0.7 * len(top.groups) ** 0.5)
+    largest_leaf = max(_READ_AT_A_GLANCE, 0.7 * len(top.groups) ** 0.5, len(top.groups) / 100)
     least = max(_SMALLEST_SUBTOPIC, min_size or 0)
     for parent, topic in enumerate(topics):  # it grows on the way
         if len(topic.rows) <= largest_leaf:
@@ -26,9 +27,10 @@ def grow_tree(features: Features, top: Partition, min_size: int | None) -> list[
         rows = np.sort(topic.rows)
         own = take(features, rows)
         parts = split(own, least, insist=len(rows) >= LONG_ENOUGH_FOR_ASPECTS)
-        if parts is not None:
-            children = _topics(parts, typicality(own, parts), rows, parent)
-            topics += sorted(children, key=lambda child: -len(child.rows))
+        if parts is None or (topic.parent is not None and sizes_of(parts).max() > _PEELED * len(rows)):
+            continue
+        children = _topics(parts, typicality(own, parts), rows, parent)
+        topics += sorted(children, key=lambda child: -len(child.rows))
     return topics
 
 

@@ -14,9 +14,8 @@ from webcluster_cli.failures import Exit, Failure
 @dataclass(frozen=True)
 class Source:
     fields: dict[str, Any]  # as the client takes them
-    unread: list[str] = field(
-        default_factory=list
-    )  # a folder's files that gave no text, each with its reason
+    # A folder's files that gave no text, each with its reason.
+    unread: list[str] = field(default_factory=list)
 
 
 def read_source(

@@ -24,6 +24,13 @@ _FILE_NAME = re.compile(
     re.IGNORECASE,
 )
 _OTHER_SCHEME = re.compile(r"(?!https?:)[a-z][a-z+-]*:\S", re.IGNORECASE)
+# A cell that is all one link: a spreadsheet's formula, Markdown or HTML.
+_WRITTEN_LINK = re.compile(
+    r"""=HYPERLINK\("(https?://[^"]++)"[,;)].*|\[[^\]]*+\]\((https?://\S+)\)"""
+    r"""|<a href="(https?://[^"]++)"[^<]*+</a>""",
+    re.IGNORECASE,
+)
+_NEXT_URL = re.compile(r"[\s,;|](?=https?://)")
 
 
 def tidy(written: str) -> str:
@@ -31,6 +38,15 @@ def tidy(written: str) -> str:
         return written.strip()  # no URL, however it is tidied
     text = _INVISIBLE.sub("", written).strip(_WRAPPING)
     return text[1:-1] if len(text) > 1 and text[0] == text[-1] == "'" else text
+
+
+def urls_in_cell(cell: str) -> list[str]:
+    """Anything but a link or a run of URLs is returned whole, as the only item."""
+    if link := _WRITTEN_LINK.fullmatch(cell.strip()):
+        return [link[link.lastindex or 0]]
+    if (cell := tidy(cell)).count("://") < 2 or not cell.startswith("http"):
+        return [cell]
+    return [url.rstrip(" \t\r\n,;|") for url in _NEXT_URL.split(cell)]
 
 
 def is_full_url(text: str) -> bool:

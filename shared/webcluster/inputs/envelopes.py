@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
+from itertools import groupby
 from typing import Any, NamedTuple
 
 from webcluster.inputs.addresses import is_full_url
@@ -66,7 +67,7 @@ def with_url_key(records: list[Record], fields: Fields) -> Fields:
 
 
 def _lists_in(value: Any, path: str, depth: int) -> Iterator[tuple[str, list[Any]]]:
-    """Lists within a record that has a link belong to it. Those within groups, such as days, are joined."""
+    """Lists within a page's record belong to it. Those within groups, such as days or folders, are joined."""
     if not depth:
         return
     if isinstance(value, dict):
@@ -74,12 +75,29 @@ def _lists_in(value: Any, path: str, depth: int) -> Iterator[tuple[str, list[Any
     if isinstance(value, dict):
         for key, child in value.items():
             if isinstance(child, (dict, list)) and (not is_aside(key) or key in ("_embedded", "_items")):
-                yield from _lists_in(child, f"{path}.{key}" if path else key, depth - 1)
+                is_nested_folder = isinstance(child, list) and path.rpartition(".")[2] == key
+                inner = path if is_nested_folder else f"{path}.{key}" if path else key
+                yield from _lists_in(child, inner, depth if is_nested_folder else depth - 1)
     elif isinstance(value, list) and value:
-        yield path, value
-        if not _have_links(value):
-            for item in value:
-                yield from _lists_in(item, path, depth - 1) if isinstance(item, dict) else ()
+        are_pages = _have_links(value)
+        for are_groups, run in groupby(value, lambda item: isinstance(item, dict) and _is_group(item)):
+            items = list(run)
+            if not are_groups:
+                yield path, items
+            for item in items if are_groups or not are_pages else ():
+                if isinstance(item, dict):
+                    yield from _lists_in(item, path, depth if are_groups else depth - 1)
+
+
+def _is_group(record: Record) -> bool:
+    """A folder of links; or a search, whose own link leads to the engine, with its hits."""
+    lists = [v for key, v in record.items() if isinstance(v, list) and v and not is_aside(key)]
+    lists = [items for items in lists if isinstance(items[0], dict)]
+    if not lists or (own := entry_of(record)).snippet or own.text:
+        return False
+    if not any(_links_in(record, "")):
+        return any(_have_links(items) or _is_group(items[0]) for items in lists)
+    return not own.title and any(_have_links(items) and entry_of(items[0]).snippet for items in lists)
 
 
 def _as_records(value: dict[str, Any]) -> list[Any] | None:

@@ -13,7 +13,7 @@ from w3lib.encoding import html_to_unicode
 from webcluster.cleaning import TERMINAL_CODE
 from webcluster.inputs import signatures
 from webcluster.inputs.bounds import MAX_UNPACKED_MB, MAX_VALUES, require_at_most
-from webcluster.inputs.entries import Fields, InputError, Listing
+from webcluster.inputs.entries import Entry, Fields, InputError, Listing
 from webcluster.inputs.formats.delimited import is_surely_table, read_delimited, separator_of
 from webcluster.inputs.formats.json_records import is_json, read_json
 from webcluster.inputs.formats.text import read_lines
@@ -25,6 +25,8 @@ _MAX_TAGS = 2_000_000
 # A small upload may unpack to a thousand times its size, so a crowd of them takes turns.
 _UNPACKING = threading.BoundedSemaphore(2)
 _OPENING_FENCE = re.compile(r"(\s*+)```\w*+[ \t]*+(?=[\r\n])")
+# "This XML file does not appear to have any style information", in any language, comes along when copied.
+_BROWSERS_REMARK = re.compile(r"\s*+[^<\n]++\n\s*+(?=<(?:urlset|sitemapindex|rss|feed)[\s>])")
 
 
 def read_listing(data: bytes, fields: Fields | None = None) -> Listing:
@@ -51,7 +53,17 @@ def _read(data: bytes, fields: Fields) -> Listing:
             f"No links were found in it{first}. Give one address a line, or a table with a column of links"
             " or of text."
         )
+    if listing.fetch == "always" and _share_pages(listing.entries):
+        listing.fetch = "missing"
+        listing.notes.append("Most rows share their URL with others, so by default their own text is read.")
     return listing
+
+
+def _share_pages(entries: list[Entry]) -> bool:
+    """As the reviews of a product do, or a podcast's episodes. The page would make them all alike."""
+    rows = {(entry.url, entry.snippet, entry.text) for entry in entries if entry.url}
+    with_text = sum(bool(snippet or text) for _, snippet, text in rows)
+    return with_text > 2 * len({url for url, *_ in rows})
 
 
 def _gunzipped(data: bytes) -> bytes:
@@ -71,6 +83,9 @@ def _read_text(data: bytes, fields: Fields) -> Listing:
     require_at_most(MAX_VALUES, max(text.count("\n"), text.count("\r")), "lines")
     if (fence := _OPENING_FENCE.match(text)) and text.count("```") <= 2:  # copied from a chat or a README
         text = fence[1] + text[fence.end() :].replace("```", "")
+        data = text.encode()
+    if remark := _BROWSERS_REMARK.match(text):
+        text = text[remark.end() :]
         data = text.encode()
 
     if markup := signatures.markup_format(text):

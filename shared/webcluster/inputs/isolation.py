@@ -1,5 +1,6 @@
 """Runs the parsers of markup and workbooks in the sandbox: a few bytes can cost them any time or memory."""
 
+import gc
 import threading
 from contextlib import closing
 from importlib import import_module
@@ -12,6 +13,8 @@ TIME_LIMIT = 30
 _MAX_MEMORY = 2**30
 # Each may take a gigabyte, so a crowd of uploads takes turns.
 _PROCESSES = threading.BoundedSemaphore(2)
+# A parser makes millions of objects that all stay in use, and a third of its time would go to checking them.
+_OBJECTS_BETWEEN_COLLECTIONS = 200_000
 
 Markup = Literal["html", "markdown", "xml"]
 
@@ -38,6 +41,7 @@ def parse_apart(format: Markup | Literal["sheets"], data: bytes) -> Any:
 
 def parse_here(data: bytes, format: str) -> dict[str, Any]:
     """The sandbox's side, from which a refusal has to come back as a value."""
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     try:
         return {"result": import_module(f"webcluster.inputs.formats.{format}").parse(data)}
     except InputError as error:

@@ -2,19 +2,19 @@
 
 import re
 import unicodedata
-from functools import lru_cache
+from functools import cache, lru_cache
 
 # The likeliest name comes first, and wins when a record has several.
 USUAL_NAMES = {
     "id": "id docid documentid",
-    "url": "url urls link links href uri permalink pageurl address webaddress website loc page",
-    "title": "title pagetitle title1 headline name titel titre titulo titolo",
+    "url": "htmlurl url urls link links href uri permalink pageurl weburl resolvedurl givenurl address"
+    " webaddress website loc page",
+    "title": "title pagetitle title1 headline name resolvedtitle titel titre titulo titolo tytuł başlık"
+    " заголовок タイトル 标题 標題 제목",
     "snippet": "snippet description metadescription metadescription1 summary abstract overview excerpt"
-    " content beschreibung descripcion descricao descrizione",
-    "text": "text body fulltext bodytext",
-}
-_MEANINGS = {
-    name: (field, rank) for field, names in USUAL_NAMES.items() for rank, name in enumerate(names.split())
+    " content abstractnote beschreibung descripcion descricao descrizione omschrijving beschrijving opis"
+    " açıklama описание 説明 描述 설명",
+    "text": "text body fulltext bodytext selftext",
 }
 # Solr's dynamic fields carry their type: title_t, url_s, content_txt_en.
 _TYPE_SUFFIX = re.compile(r"_(?:s|ss|t|str|txt(?:_[a-z]{2,3})?)$")
@@ -46,4 +46,13 @@ def simplified(name: str) -> str:
 
 @lru_cache(maxsize=1024)
 def _meaning_of(name: str) -> tuple[str, int] | None:
-    return _MEANINGS.get(simplified(_TYPE_SUFFIX.sub("", name.strip().casefold())))
+    return _meanings().get(simplified(_TYPE_SUFFIX.sub("", name.strip().casefold())))
+
+
+@cache
+def _meanings() -> dict[str, tuple[str, int]]:
+    return {
+        simplified(name): (field, rank)
+        for field, names in USUAL_NAMES.items()
+        for rank, name in enumerate(names.split())
+    }

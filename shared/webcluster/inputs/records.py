@@ -113,8 +113,9 @@ def _by_usual_names(record: Record, taken: set[str]) -> Found:
             if path in taken or is_aside(key):
                 continue
             meaning = meaning_of(key.rpartition(".")[2])
-            # An "address" may be a street, and a "page" a number or a whole document.
-            if meaning is None or (meaning[0] == "url" and key.lower() != "url" and not _holds_url(value)):
+            # An "address" may be a street, and a "page" a number. What has a title is a whole document.
+            is_no_url = meaning and meaning[0] == "url" and key.lower() != "url" and not _holds_url(value)
+            if meaning is None or is_no_url or (isinstance(value, dict) and "title" in value):
                 if isinstance(value, dict):
                     deeper += [(f"{path}.{name}", name, child) for name, child in value.items()]
             elif meaning[0] not in found and not (depth and key == "name") and text_of(value):

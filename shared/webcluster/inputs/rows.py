@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from itertools import zip_longest
 from statistics import median_low
 
-from webcluster.inputs.addresses import is_full_url, is_url, tidy
+from webcluster.inputs.addresses import is_full_url, is_url, urls_in_cell
 from webcluster.inputs.bounds import MAX_COLUMNS, require_at_most
 from webcluster.inputs.entries import Cell, Fields
 from webcluster.inputs.names import field_of, simplified
@@ -16,9 +16,8 @@ SAMPLED_ROWS = 60
 class Row:
     place: str  # such as "line 7"
     cells: list[str]
-    typed: dict[int, Cell] = field(
-        default_factory=dict
-    )  # by column, a workbook's cells that aren't just text
+    # By column, a workbook's cells that aren't just text.
+    typed: dict[int, Cell] = field(default_factory=dict)
     problem: str | None = None
     line: str = ""  # in a text file, as it was written
 
@@ -26,8 +25,8 @@ class Row:
         return self.cells[column].strip() if column < len(self.cells) else ""
 
     def address(self, column: int) -> str:
-        """The URL that the cell shows, or else the one that it links to."""
-        shown, cell = tidy(self.text(column)), self.typed.get(column)
+        """The first URL that the cell shows, or else the one that it links to."""
+        shown, cell = urls_in_cell(self.text(column))[0], self.typed.get(column)
         if not isinstance(cell, dict) or (is_full_url(shown) and not shown.endswith(("…", "..."))):
             return shown
         return cell.get("link", shown)

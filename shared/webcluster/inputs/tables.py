@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 from itertools import chain, islice
 
-from webcluster.inputs.addresses import checked, is_full_url
+from webcluster.inputs.addresses import checked, is_full_url, urls_in_cell
 from webcluster.inputs.bounds import MAX_COLUMNS, require_at_most, up_to_limit
 from webcluster.inputs.columns import Columns, choose_columns
 from webcluster.inputs.entries import Entry, Fields, Listing
@@ -45,7 +45,19 @@ def read_table(rows: Iterable[Row], fields: Fields, format: str) -> Listing:
     if not names and "url" in columns:
         headings[columns["url"][0]] = "url"
     shown = [names[column] if column < len(names) else headings[column] for column in kept]
-    return Listing(entries, format, read_from, fetch="always", columns=shown)
+    return Listing(entries, format, read_from, fetch="always", columns=shown, notes=_notes(body, columns))
+
+
+def _notes(body: list[Row], columns: Columns) -> list[str]:
+    if "url" not in columns:
+        has_text = columns.keys() & {"snippet", "text", "vector"}
+        return [] if has_text else ["No links were found, so the rows are sorted by their titles alone."]
+    crowded = [row for row in body if len(urls_in_cell(row.text(columns["url"][0]))) > 1]
+    if not crowded:
+        return []
+    return [
+        f"Where a cell holds several URLs only the first is read: {len(crowded):,}, from {crowded[0].place}."
+    ]
 
 
 def _headings_and_body(rows: Iterable[Row], fields: Fields) -> tuple[list[str], list[Row]]:

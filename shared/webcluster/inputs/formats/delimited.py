@@ -80,6 +80,7 @@ def _urls_under(heading: str, text: str) -> Listing:
 def _separator_of_even_rows(samples: dict[str, list[Row]]) -> str | None:
     """For a table with neither links nor known headings, so that its refusal can name the columns."""
     for mark, rows in samples.items():
+        rows = [row for row in rows if not row.is_comment()]
         widths = {len(row.cells) for row in rows}
         if len(rows) > 1 and len(widths) == 1 and widths != {1} and not any("//" in row.line for row in rows):
             return None if any(row.has_url() for row in rows) else mark

@@ -16,7 +16,8 @@ def rss_entries(root: Element) -> Iterator[Entry]:
         yield Entry(
             url=absolute(site, link),
             title=_first_text(item, "title"),
-            snippet=_first_text(item, "encoded") or _first_text(item, "description"),
+            snippet=max(map(text_in, children(item, "encoded")), key=len, default="")
+            or _first_text(item, "description"),
         )
 
 
@@ -26,13 +27,16 @@ def atom_entries(root: Element) -> Iterator[Entry]:
         yield Entry(
             url=_page_link(entry, site),
             title=_first_text(entry, "title"),
-            snippet=_first_text(entry, "content") or _first_text(entry, "summary"),
+            snippet=_first_text(entry, "content")
+            or _first_text(entry, "summary")
+            or text_in(entry.find("{*}group/{*}description")),  # a video's
         )
 
 
 def _first_text(parent: Element, name: str) -> str:
-    """Extensions reuse names, as in <atom:link/> and <media:content/>, mostly without text."""
-    return next(filter(None, map(text_in, children(parent, name))), "")
+    """Extensions reuse names, as in <atom:link/> and <itunes:title>, so the feed's own come first."""
+    elements = sorted(children(parent, name), key=lambda element: element.prefix != parent.prefix)
+    return next(filter(None, map(text_in, elements)), "")
 
 
 def _page_link(parent: Element, site: str) -> str:

@@ -12,7 +12,7 @@ from webcluster.inputs.entries import Entry, Listing
 from webcluster.limits import MAX_TITLE_LENGTH, MAX_URL_LENGTH
 from webcluster.urls import resolve
 
-_TAGS = ["a", "base", "dd", "h3", "link", "meta"]
+_TAGS = ["a", "base", "dd", "h3", "link", "meta", "td"]
 _SAVED_FROM = re.compile(r"<!-- saved from url=\(\d+\)(\S+) -->")
 # Neither a jump within the page nor one of Firefox's own folders is a page that the user saved.
 _NO_PAGE = ("#", "place:")
@@ -38,6 +38,11 @@ def links_in(markup: str) -> Iterator[Entry]:
     base = _base_of(tags, markup)
     number = 0
     for tag, following in zip(tags, [*tags[1:], None], strict=False):
+        if tag.name == "td" and len(tag.contents) == 1 and isinstance(cell := tag.contents[0], str):
+            if is_full_url(cell.strip()):  # tools export tables as HTML, and often name them .xls
+                number += 1
+                yield Entry(url=cell.strip())
+            continue
         # One character over the limit is enough for the URL to be reported as too long.
         href = str(tag.get("href", "")).strip()[: MAX_URL_LENGTH + 1]
         if tag.name != "a" or not href or href.startswith(_NO_PAGE):

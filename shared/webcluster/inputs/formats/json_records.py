@@ -45,7 +45,10 @@ def read_json(text: str, fields: Fields) -> Listing:
             raise
         require_at_most(MAX_VALUES, sum(map(text.count, ",[{")), "JSON values")
         lines = up_to_limit(numbered_lines(text))
-        return _read_items(((f"line {n}", _value_or_fault(line)) for n, line in lines), fields, "jsonl")
+        values = {f"line {number}": _value_or_fault(line) for number, line in lines}
+        if all(isinstance(value, dict) and is_reply(value) for value in values.values()):
+            return read_reply(list(values.values()), fields)  # a search's pages, one a line
+        return _read_items(values.items(), fields, "jsonl")
     return _read_value(value, fields)
 
 

@@ -16,6 +16,7 @@ _BULLET = re.compile(r"\A(?:[-*+•–]|\[?\d{1,6}[.)\]]?)\s+(?:\[[ xX]\]\s+)?")
 # An archive's URL may hold another, so only a separator before "http" starts a new one.
 _URL = re.compile(r"https?://(?:(?![,;|]https?://)[^\s<>\"“”])++", re.IGNORECASE)
 _FILE_NAME_WITH_SPACES = re.compile(r"https?://\S+/[^\s/.]+(?: [^\s|#–-]\S*+)+(?<=\w)", re.IGNORECASE)
+_BRACKET = re.compile(r"[][(){}]")
 _EXTENSIONS = (".pdf", ".html", ".htm", ".txt", ".php", ".aspx")
 _AROUND_TITLE = ' \t|-–—:,;<>()"“”*'
 
@@ -67,6 +68,11 @@ def entries_in(line: str) -> Iterator[Entry]:
 
 
 def _without_punctuation(url: str) -> str:
-    """A URL in a sentence, without the sentence's own marks."""
-    url = url.rstrip(",;.:*'")
-    return url[:-1] if url.endswith(")") and url.count(")") > url.count("(") else url
+    """A URL in a sentence, without the sentence's own marks and brackets."""
+    depth = 0
+    for bracket in _BRACKET.finditer(url):
+        depth += 1 if bracket[0] in "([{" else -1
+        if depth < 0:
+            url = url[: bracket.start()]
+            break
+    return url.rstrip(",;.:*'`")

@@ -11,6 +11,7 @@ from webcluster.inputs.entries import InputError
 
 Element: TypeAlias = etree._Element
 
+_CONTROLS = bytes([*range(1, 9), 11, 12, *range(14, 27), *range(28, 32)])  # but for ISO-2022's escape
 _STRAY_AMPERSAND = re.compile(
     rb"(<!\[CDATA\[.*?(?:\]\]>|\Z))|&(?!(?:amp|lt|gt|quot|apos|#\d+|#x[0-9a-fA-F]+);)", re.DOTALL
 )
@@ -40,14 +41,15 @@ def children(element: Element, name: str) -> Iterator[Element]:
 
 
 def text_in(element: Element | None) -> str:
-    return "" if element is None else "".join(map(str, element.itertext())).strip()
+    return "" if element is None else " ".join(map(str, element.itertext())).strip()
 
 
 def _mended(data: bytes) -> bytes:
-    """Generators often print a blank line first, a bare "&" in a URL, or an entity that only HTML has.
+    """Generators often print a blank line first, a control character, a bare "&" or an HTML entity.
 
     The parser's own recovery would silently drop the words around those.
     """
     if b"\0" in data[:4]:  # UTF-16, which bytes patterns don't fit
         return data
-    return _STRAY_AMPERSAND.sub(lambda found: found[1] or b"&amp;", data.lstrip())
+    data = data.translate(None, _CONTROLS).lstrip()
+    return _STRAY_AMPERSAND.sub(lambda found: found[1] or b"&amp;", data)

@@ -8,3 +8,6 @@ MAX_WAIT_SECONDS = 60
 MAX_TITLE_LENGTH = 1_000
 MAX_TEXT_LENGTH = 20_000
 SNIPPET_LENGTH = 300  # how much of its text a result shows of a document
+
+# A job makes many objects and little garbage, which Python's default threshold would scan again and again.
+GC_THRESHOLD = 50_000

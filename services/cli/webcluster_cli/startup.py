@@ -1,5 +1,6 @@
 """Reads the settings and opens the database, turning what is wrong with either into a plain message."""
 
+import gc
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -8,6 +9,7 @@ from pydantic import ValidationError
 from sqlalchemy.exc import DBAPIError
 
 from webcluster.backends import load_backends
+from webcluster.limits import GC_THRESHOLD
 from webcluster.logs import configure_logging
 from webcluster.settings import Settings, SettingsError
 from webcluster.store.database import Database
@@ -17,6 +19,7 @@ from webcluster.store.database import Database
 def opened(**overrides: object) -> Iterator[tuple[Settings, Database]]:
     settings = _settings(overrides)
     configure_logging(settings)
+    gc.set_threshold(GC_THRESHOLD)
     try:
         database = Database(settings)
         try:

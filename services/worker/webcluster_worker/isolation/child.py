@@ -1,5 +1,6 @@
 """The child process: runs the steps that it is sent, with its own database pool and the worker's model."""
 
+import gc
 import os
 import signal
 import sys
@@ -14,6 +15,7 @@ from pathlib import Path
 from typing import Any, TypeVar, cast
 
 from webcluster.engine.types import Floats
+from webcluster.limits import GC_THRESHOLD
 from webcluster.logs import about_job, configure_logging
 from webcluster.settings import Settings
 from webcluster.store import jobs
@@ -123,6 +125,7 @@ def main() -> None:
     for number in (signal.SIGINT, signal.SIGTERM):  # the worker gets them too, and hands the task back
         signal.signal(number, signal.SIG_IGN)
     threading.Thread(target=_exit_with_the_worker, daemon=True).start()
+    gc.set_threshold(GC_THRESHOLD)
     os.nice(_NICENESS)
     with suppress(OSError):  # when memory runs out, Linux is to kill this process and no other
         Path("/proc/self/oom_score_adj").write_text("1000")

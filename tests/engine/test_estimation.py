@@ -62,9 +62,10 @@ def test_the_order_of_a_list_changes_no_vector():
     assert np.array_equal(estimated_again, estimated[order])
 
 
-def test_texts_that_share_no_word_are_all_encoded():
+@pytest.mark.parametrize("shared", ["", "item"])
+def test_texts_whose_words_predict_little_are_all_encoded(shared):
     chance = random.Random(0)
-    lone = [Document(text="".join(chance.choices("bcdfghkmnprtvz", k=9))) for _ in range(500)]
+    lone = [Document(shared, "".join(chance.choices("bcdfghkmnprtvz", k=9))) for _ in range(500)]
     assert not embedded(DOCUMENTS + lone, WordEncoder())[1][len(DOCUMENTS) :].any()
 
 

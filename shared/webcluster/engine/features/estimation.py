@@ -18,10 +18,13 @@ from webcluster.engine.types import Document, Floats, Integers
 
 LONG_LIST = 5_000  # texts; up to here, every one is encoded
 
+# The budget of texts to encode.
 _LEAST_ENCODED = 3_000
 _ENCODED_GROWTH = 28  # times the square root of the list's length: new words get rarer as a list grows
-_SAMPLE_SHARE = 0.5  # of the encoded texts; the others are the doubtful ones
-_ROUNDS = 2  # one text with new words often explains several others, which a later round can skip
+_SAMPLE_SHARE = 0.5  # of the budget; the rest goes to the doubtful texts
+_ROUNDS = 4  # one text with new words often explains several others, which a later round can skip
+# Weaker estimates mislead the clustering, as for texts of a few words. Those are encoded beyond the budget.
+_LEAST_STRENGTH = 0.4
 _RIDGE = 0.7
 _SOLVER_STEPS = 8
 _BLOCK_ROWS = 8_192
@@ -43,8 +46,8 @@ def encode_or_estimate(
     for rounds_left in range(_ROUNDS, 0, -1):
         strengths = _Regression(words, chosen, encoded).strengths()
         strengths[chosen] = np.inf
-        # A text that shares no word with the encoded ones has no estimate at all, whatever the budget.
-        count = max(budget - len(chosen), int(np.count_nonzero(strengths == 0))) // rounds_left
+        weak = int(np.count_nonzero(strengths < _LEAST_STRENGTH))
+        count = max(budget - len(chosen), weak) // rounds_left
         if len(doubtful := np.argsort(strengths, kind="stable")[:count]):
             chosen = np.append(chosen, doubtful)
             encoded = np.vstack([encoded, encode(rows[doubtful].tolist())])
@@ -68,9 +71,11 @@ class _Regression:
         self._weights = _ridge(self._words[chosen], encoded - self._mean)
 
     def strengths(self) -> Floats:
-        """The length of each prediction. Ridge regression shrinks what it has little evidence for."""
+        """Each prediction's length, as a share of the usual one. Ridge shrinks what it is unsure of."""
         blocks = _blocks(self._words.shape[0])
-        return np.concatenate([np.linalg.norm(self._words[b] @ self._weights, axis=1) for b in blocks])
+        lengths = np.concatenate([np.linalg.norm(self._words[b] @ self._weights, axis=1) for b in blocks])
+        strengths: Floats = lengths / max(1 - float(self._mean @ self._mean), 1e-6) ** 0.5
+        return strengths
 
     def estimates(self, block: slice) -> Floats:
         """Goes from the mean in the predicted direction, as far as the unit sphere.

@@ -17,8 +17,10 @@ from tests.support.processes import eventually, free_port
 from tests.support.service import WEBCLUSTER, environment
 from tests.support.trees import planted_documents
 from tests.support.web import hang, page, reply
+from webcluster.cleaning import plain_text
 from webcluster.outline import printable
 from webcluster.schemas import JobOptions
+from webcluster_cli.folder import read_folder
 from webcluster_cli.run import run, update
 
 TEXTS = ["sedan engine dealer price", "forest prey hunter river"] * 3
@@ -234,3 +236,10 @@ def test_a_terminal_sees_progress_and_ctrl_c_cancels_the_job(service, web, tmp_p
     os.close(theirs)
     (job,) = [job for job in service.get("/jobs").json()["jobs"] if job["query"] == "interrupt me"]
     assert (process.returncode, job["status"]) == (130, "cancelled")
+
+
+def test_markup_that_a_folders_page_is_about_stays_in_its_text(tmp_path):
+    example = "<script>\nstart()\n</script>\n<div>Hello</div>"
+    (tmp_path / "lesson.txt").write_text(example)
+    (document,), _ = read_folder(tmp_path)
+    assert plain_text(document["text"]) == example

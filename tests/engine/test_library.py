@@ -153,3 +153,25 @@ def test_naming_asks_the_language_model(web, monkeypatch):
     assert result.clusters[0].label in {c.label for c in cluster(DOCUMENTS).clusters}
     assert web.asked("/v1/chat/completions")
     assert "404" in result.notes[-1]
+
+
+def test_assign_and_update_read_the_columns_that_were_mapped():
+    frame = pd.DataFrame({"title": "Review", 0: [document.text for document in DOCUMENTS]})
+    result = webcluster.Result.from_json(cluster(frame, fields={"text": 0}).to_json())
+    assert result.update(frame).new_documents == []
+    assert result.assign(frame[:1]).to_records()[0]["snippet"].startswith(DOCUMENTS[0].text[:20])
+    assert result.assign([DOCUMENTS[0].text]).groups[0] == result.groups[0]
+
+
+def test_a_columns_index_is_kept():
+    texts = pd.Series([document.text for document in DOCUMENTS]).iloc[::-1]
+    assert cluster(texts).to_frame()["text"].equals(texts)
+
+
+def test_an_export_has_a_frames_own_columns(tmp_path):
+    frame = pd.DataFrame(planted_documents(each=3)).set_index("id")
+    frame = frame.assign(stars=4, url="https://ann:secret@a.test/", embedding=list(np.ones((len(frame), 2))))
+    cluster(frame).export(tmp_path / "all.csv")
+    table = pd.read_csv(tmp_path / "all.csv")
+    assert list(table.columns[:6]) == ["id", "title", "snippet", "stars", "url", "cluster"]
+    assert (set(table.stars), set(table.url)) == ({4}, {"https://a.test/"})

@@ -53,3 +53,16 @@ def test_a_posted_reply_brings_its_query_ids_vectors_and_a_note(service):
 def test_an_empty_upload_is_called_empty(service):
     for data in (b"", b"\n \n"):
         assert "is empty" in upload(service, data).json()["detail"]
+
+
+def test_an_update_reads_the_columns_that_the_earlier_job_did(service):
+    def updated(path, content):
+        job = service.post(f"{path}&features=lexical&wait=60", data=content).json()
+        return job["id"], job["input"]["fields"]["text"]
+
+    table = "title,review\nKettle,It boils fast\nToaster,It burns bread\n"
+    first, _ = updated('/jobs?fields={"text":"review"}', table)
+    again = service.run(f"/jobs/{first}/update")["id"]
+    second, column = updated(f"/jobs/{again}/update?name=second", table)
+    assert column == "review"
+    assert updated(f"/jobs/{second}/update?name=third", table.replace("review", "body"))[1] == "body"

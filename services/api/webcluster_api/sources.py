@@ -1,9 +1,10 @@
 """Turns a request's source of documents into a job: a list, a file, a search or a site."""
 
 from collections.abc import Mapping
+from contextlib import suppress
 from typing import Any
 
-from webcluster.inputs.entries import Entry, InputError, Listing, TooManyDocuments
+from webcluster.inputs.entries import Entry, Fields, InputError, Listing, TooManyDocuments
 from webcluster.inputs.files import read_listing
 from webcluster.limits import MAX_DOCUMENTS
 from webcluster.schemas import STORED, JobOptions, JobRequest, Listed, Search, given_options
@@ -23,10 +24,12 @@ def submit(
     headers: SubmitHeaders,
     body: Listed | None,
     inherited: Mapping[str, Any] | None = None,
+    earlier_input: Mapping[str, Any] | None = None,
     **job_fields: Any,
 ) -> Answer:
     """Accepts a job from the body or, without one, from the uploaded file. `job_fields` are NewJob's."""
-    listing = _listing(body, query)
+    listing, mapped = _listing_and_mapping(body, query, (earlier_input or {}).get("mapped", {}))
+    report = listing.report()
     named = {"query": listing.query} if listing.query else {}
     given = (given_options(body) if body else {}) | given_options(query)
     options = validated(JobOptions, {**(inherited or {}), **named, **given})
@@ -37,7 +40,7 @@ def submit(
         total=len(listing.entries),
         search=search and allowed_search(search, options),
         site=site.model_dump() if site else _site_of_index(listing),
-        input=listing.report(),
+        input=report and report | {"mapped": mapped},
         headings=listing.columns,
         **job_fields,
     )
@@ -64,11 +67,20 @@ def backend_kinds() -> dict[str, str]:
     return {**configured, STORED: STORED}
 
 
-def _listing(body: Listed | None, query: Wait) -> Listing:
-    mapped = (query.fields if isinstance(query, SubmitQuery) else None) or (body.fields if body else None)
-    fields = {str(ours): theirs for ours, theirs in (mapped or {}).items() if theirs}
-    if body is None:
-        return read_listing(upload() or b"", fields)
+def _listing_and_mapping(body: Listed | None, query: Wait, earlier: Fields) -> tuple[Listing, Fields]:
+    """Without `fields` of its own, a list is read with the earlier job's, if they fit it."""
+    given = (query.fields if isinstance(query, SubmitQuery) else None) or (body.fields if body else None)
+    fields = {str(ours): theirs for ours, theirs in (given or {}).items() if theirs}
+    source = body or upload() or b""
+    if earlier and not fields and (body is None or body.results is not None):
+        with suppress(InputError):
+            return _listing(source, earlier), earlier
+    return _listing(source, fields), fields
+
+
+def _listing(body: Listed | bytes, fields: Fields) -> Listing:
+    if isinstance(body, bytes):
+        return read_listing(body, fields)
     if body.results is not None:
         try:
             return read_reply(body.results, fields)

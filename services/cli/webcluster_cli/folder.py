@@ -1,5 +1,6 @@
 """Reads a folder of HTML, PDF and text files here, so that no server ever opens a path for a request."""
 
+import html
 import mimetypes
 import os
 from collections.abc import Iterator
@@ -34,12 +35,18 @@ def read_folder(folder: Path) -> tuple[list[dict[str, str]], list[str]]:
             if "reason" in page:
                 unread.append(f"{page['reason']} ({name})")
             else:
+                text = _kept_whole(page["text"])
                 documents.append(
-                    {"id": name, "title": page["title"], "snippet": page["description"], "text": page["text"]}
+                    {"id": name, "title": page["title"], "snippet": page["description"], "text": text}
                 )
     if not documents:
         raise Failure(Exit.BAD_INPUT, f"No file in {folder} could be read. The first: {unread[0]}")
     return documents, unread
+
+
+def _kept_whole(text: str) -> str:
+    """Supplied text is cleaned of markup, but what is left in this text is its subject, as in a tutorial."""
+    return f"<pre>{html.escape(text, quote=False)}</pre>" if "<" in text else text
 
 
 def _files(folder: Path, unread: list[str]) -> Iterator[Path]:

@@ -15,13 +15,23 @@ from webcluster.schemas import DocumentField
 _EXACT_INTEGERS = 2**53
 
 
-def entries_of(items: Iterable[Any], fields: Fields | None = None, has_vectors: bool = False) -> list[Entry]:
-    """`fields` maps our field names to columns or keys; the rest are found by their usual names."""
+def entries_of(
+    items: Iterable[Any],
+    fields: Fields | None = None,
+    has_vectors: bool = False,
+    earlier: Fields | None = None,
+) -> list[Entry]:
+    """`fields` maps our field names to columns or keys; the rest are found by their usual names.
+
+    `earlier` is a mapping that holds too, as far as these items have its keys.
+    """
     if isinstance(items, str | bytes | Mapping):
         raise TypeError(f"expected a list of texts or dicts, or a data frame, not one {type(items).__name__}")
     listed = [plain(item) for item in (_records(items) if is_frame(items) else items)]
     records: list[Record] = [item for item in listed if isinstance(item, dict)]
-    fields = fields or {}
+    lost = absent_paths(records, earlier or {})
+    inherited = {ours: theirs for ours, theirs in (earlier or {}).items() if ours not in lost}
+    fields = inherited | {ours: str(theirs) for ours, theirs in (fields or {}).items()}
     if unknown := fields.keys() - (known := get_args(DocumentField)):
         raise InputError(f"fields: there is no field {min(unknown)!r}; choose from {', '.join(known)}")
     if listed and (absent := absent_paths(records, fields)):

@@ -1,5 +1,6 @@
 """Finds a document in a JSON object whose field names and nesting someone else chose."""
 
+import json
 import math
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
@@ -7,7 +8,7 @@ from contextlib import suppress
 from typing import Any
 
 from webcluster.inputs.addresses import is_url
-from webcluster.inputs.entries import Entry, Fields
+from webcluster.inputs.entries import Cell, Entry, Fields
 from webcluster.inputs.names import field_of, is_aside, meaning_of
 
 Record = Mapping[str, Any]
@@ -85,6 +86,12 @@ def vector_of(value: Any) -> list[float] | None:
         with suppress(OverflowError):  # JSON's integers have no bound
             return [sum(numbers) / len(vectors) for numbers in zip(*vectors, strict=True)]
     return vectors[0] if len(vectors) == 1 else None
+
+
+def cell_of(value: Any) -> Cell:
+    if value is None or (isinstance(value, float) and not math.isfinite(value)):
+        return ""
+    return value if isinstance(value, (str, int, float)) else json.dumps(value, ensure_ascii=False)
 
 
 def _lists_of_numbers(value: Any) -> Iterator[list[float]]:

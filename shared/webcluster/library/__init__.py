@@ -33,5 +33,5 @@ def cluster(
     languages that it doesn't know goes to WEBCLUSTER_MULTILINGUAL_MODEL.
     """
     chosen = Parameters(**parameters)
-    items = read_items(texts_or_documents, vectors, fields)
+    items = read_items(texts_or_documents, vectors, fields, earlier={})
     return Result(sort(items, chosen, os.fspath(model) if model else None))

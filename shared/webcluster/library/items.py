@@ -1,16 +1,18 @@
 """The documents that the library is given, as the engine takes them."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from webcluster.engine.types import Document, Floats
+from webcluster.inputs.addresses import is_full_url
 from webcluster.inputs.cleaned import cleaned
-from webcluster.inputs.entries import Entry, Fields, InputError
-from webcluster.inputs.objects import entries_of
+from webcluster.inputs.entries import Cell, Entry, Fields, InputError
+from webcluster.inputs.objects import entries_of, is_frame, plain
+from webcluster.inputs.records import cell_of, vector_of
 from webcluster.store.given_vectors import packed_vectors
 from webcluster.urls import with_scheme, without_credentials
 
@@ -20,9 +22,12 @@ class Items:
     documents: list[Document]
     ids: list[int | str | None]
     frame: Any = None  # the pandas data frame that they came in
+    fields: Fields = field(default_factory=dict)  # the mapping that they were read with
 
 
-def read_items(given: Iterable[Any] | None, vectors: ArrayLike | None, fields: Fields | None) -> Items:
+def read_items(
+    given: Iterable[Any] | None, vectors: ArrayLike | None, fields: Fields | None, earlier: Fields
+) -> Items:
     if vectors is None and isinstance(given, np.ndarray) and given.ndim == 2:
         given, vectors = None, given
     matrix = None if vectors is None else _matrix(vectors)
@@ -30,15 +35,34 @@ def read_items(given: Iterable[Any] | None, vectors: ArrayLike | None, fields: F
         if matrix is None:
             raise TypeError("give documents, vectors or both")
         given = [None] * len(matrix)
-    entries = [cleaned(entry) for entry in entries_of(given, fields, has_vectors=matrix is not None)]
+    entries = [cleaned(entry) for entry in entries_of(given, fields, matrix is not None, earlier)]
     if matrix is not None and len(matrix) != len(entries):
         raise InputError(f"vectors: {len(matrix):,} rows for {len(entries):,} documents; give one for each")
-    frame: Any = given
-    is_pandas = hasattr(frame, "assign") and hasattr(frame, "index")
-    return items_of(entries, matrix, frame.copy(deep=False) if is_pandas else None)
+    mapping = {**earlier, **{ours: str(theirs) for ours, theirs in (fields or {}).items()}}
+    return replace(items_of(entries, matrix), frame=_pandas_frame(given), fields=mapping)
 
 
-def items_of(entries: Sequence[Entry], matrix: Floats | None = None, frame: Any = None) -> Items:
+def frame_cells(frame: Any) -> tuple[list[str], list[list[Cell]]]:
+    """Its headings and rows, for an export. An index counts if it has a name, and vectors are left out."""
+    frame = frame.reset_index(allow_duplicates=True) if any(frame.index.names) else frame
+    columns = [(str(heading), plain(column)) for heading, column in frame.items()]
+    kept = [(heading, cells) for heading, cells in columns if not any(map(vector_of, cells))]
+    return [heading for heading, _ in kept], [
+        [_shown(cell_of(cells[row])) for _, cells in kept] for row in range(len(frame))
+    ]
+
+
+def _shown(cell: Cell) -> Cell:
+    return without_credentials(cell) if isinstance(cell, str) and is_full_url(cell) else cell
+
+
+def _pandas_frame(given: Any) -> Any:
+    if not hasattr(given, "iloc"):
+        return None
+    return given.copy(deep=False) if is_frame(given) else given.to_frame(given.name or "text")
+
+
+def items_of(entries: Sequence[Entry], matrix: Floats | None = None) -> Items:
     """Takes cleaned entries. The rows of `matrix` replace their own vectors."""
     vectors: Iterable[Floats | None] = (
         matrix
@@ -49,7 +73,7 @@ def items_of(entries: Sequence[Entry], matrix: Floats | None = None, frame: Any 
         Document(entry.title, entry.text, entry.url and without_credentials(with_scheme(entry.url)), vector)
         for entry, vector in zip(entries, vectors, strict=True)
     ]
-    return Items(documents, [entry.id for entry in entries], frame)
+    return Items(documents, [entry.id for entry in entries])
 
 
 def _matrix(vectors: Any) -> Floats:

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, Self
 
@@ -14,7 +15,7 @@ from webcluster.export.contents import Contents, Row
 from webcluster.export.table import Table, giving_way
 from webcluster.inputs.entries import Fields
 from webcluster.library import sorting, state
-from webcluster.library.items import read_items
+from webcluster.library.items import frame_cells, read_items
 from webcluster.limits import SNIPPET_LENGTH
 from webcluster.parameters import Parameters
 from webcluster.schemas import Change, Cluster, Job, RemovedDocument
@@ -72,7 +73,8 @@ class Result:
         fields: Fields | None = None,
     ) -> Self:
         """A result for these documents alone, placed in this one's clusters. Strangers are unclustered."""
-        return type(self)(sorting.assign(self._state, read_items(texts_or_documents, vectors, fields)))
+        items = read_items(texts_or_documents, vectors, fields, self._state.items.fields)
+        return type(self)(sorting.assign(self._state, items))
 
     def update(
         self,
@@ -87,9 +89,8 @@ class Result:
             raise ValueError("k: an update adds a cluster for each new subject; use max_clusters")
         inherited = self._state.parameters.model_dump(exclude_unset=True, exclude={"k"})
         chosen = Parameters(**inherited | parameters)
-        return type(self)(
-            sorting.update(self._state, read_items(texts_or_documents, vectors, fields), chosen)
-        )
+        items = read_items(texts_or_documents, vectors, fields, self._state.items.fields)
+        return type(self)(sorting.update(self._state, items, chosen))
 
     def to_records(self) -> list[dict[str, Any]]:
         """A dict for each document."""
@@ -129,8 +130,16 @@ class Result:
     def export(self, path: str | os.PathLike[str]) -> None:
         """Writes a report, a workbook or a CSV file, as the name ends in .html, .xlsx or .csv."""
         format = export.format_of(Path(path))
+        contents = self.contents()
+        if self._state.items.frame is not None:
+            headings, cells = frame_cells(self._state.items.frame)
+            contents = replace(
+                contents,
+                columns=headings,
+                read=lambda positions: (replace(r, cells=cells[r.position]) for r in self._rows(positions)),
+            )
         with open(path, "wb") as file:
-            export.write(self.contents(), format, file)
+            export.write(contents, format, file)
 
     def contents(self) -> Contents:
         """What the writers in `webcluster.export` take."""

@@ -46,6 +46,7 @@ class _Saved(BaseModel, defer_build=True):
     version: Literal[1]
     job: Job
     parameters: dict[str, object]
+    fields: dict[str, str]
     model: str | None
     next_id: int
     memberships: list[list[float]] | None
@@ -73,6 +74,7 @@ def dump(state: State, coordinates: Floats) -> str:
         version=1,
         job=state.job,
         parameters=state.parameters.model_dump(exclude_unset=True),
+        fields=dict(state.items.fields),
         model=state.model,
         next_id=state.next_id,
         memberships=None if state.memberships is None else state.memberships.tolist(),
@@ -90,7 +92,7 @@ def load(text: str | bytes) -> State:
     documents = [Document(row.title, row.text, row.url, _decoded(row.vector)) for row in rows]
     return State(
         saved.job,
-        Items(documents, [row.id for row in rows]),
+        Items(documents, [row.id for row in rows], fields=saved.fields),
         Parameters.model_validate(saved.parameters),
         saved.model,
         scores=np.array([row.score for row in rows], np.float32),

@@ -121,7 +121,9 @@ def assign_documents(job_id: str, query: Wait, headers: SubmitHeaders, json: Ass
     inherited = _inherited(parent, _PASSED_ON - {"name"}, json)
     # An assignment lists only the clusters that got documents, so the next one goes back to the whole tree.
     whole = parent.assign_to if parent.assign_to and parent.kind != "update" else job_id
-    return submit(query, headers, json, inherited, kind="assign", parent_id=job_id, assign_to=whole)
+    return submit(
+        query, headers, json, inherited, parent.input, kind="assign", parent_id=job_id, assign_to=whole
+    )
 
 
 @blueprint.post("/jobs/<job:job_id>/update")
@@ -138,7 +140,7 @@ def update_job(job_id: str, query: SubmitQuery, headers: SubmitHeaders, json: Up
     links: dict[str, Any] = {"kind": "update", "parent_id": job_id, "assign_to": job_id}
     if not json or json.given_sources():
         _refuse_other_vectors(parent, json)
-        return submit(query, headers, json, inherited, **links)
+        return submit(query, headers, json, inherited, parent.input, **links)
 
     options = validated(JobOptions, inherited)
     if parent.search or crawls.whole_site(parent):
@@ -147,7 +149,7 @@ def update_job(job_id: str, query: SubmitQuery, headers: SubmitHeaders, json: Up
         return answer(accept(job, lambda _: None, headers.idempotency_key), query.wait)
     _refuse_other_fetch(parent, options, "with no list, an update fetches what its parent did; send the list")
     total = crawls.listed_count(parent) or parent.total  # the pages of a listed sitemap are found again
-    job = NewJob(owner(), options, total, headings=parent.headings, **links)
+    job = NewJob(owner(), options, total, input=parent.input, headings=parent.headings, **links)
 
     def fill(connection: Connection) -> None:
         own_job(connection, job_id, lock=True)

@@ -1,7 +1,5 @@
 """Reads JSON and JSON Lines: lists of URLs or documents, search replies, feeds and bookmarks."""
 
-import json
-import math
 import re
 from collections.abc import Iterable
 from itertools import islice
@@ -10,7 +8,7 @@ from typing import Any
 from webcluster.inputs.addresses import checked, linked_pages
 from webcluster.inputs.bounds import MAX_COLUMNS, MAX_VALUES, require_at_most, up_to_limit
 from webcluster.inputs.columns import are_titles, no_links
-from webcluster.inputs.entries import Cell, Entry, Fields, InputError, Listing
+from webcluster.inputs.entries import Entry, Fields, InputError, Listing
 from webcluster.inputs.envelopes import records_within, with_url_key
 from webcluster.inputs.formats.bookmarks import (
     PINBOARD_FIELDS,
@@ -23,7 +21,7 @@ from webcluster.inputs.formats.text import numbered_lines
 from webcluster.inputs.job_requests import listed_in_request
 from webcluster.inputs.json_text import JsonError, load_json
 from webcluster.inputs.names import is_aside
-from webcluster.inputs.records import Record, absent_paths, entry_of, keys_on_offer, paths_read
+from webcluster.inputs.records import Record, absent_paths, cell_of, entry_of, keys_on_offer, paths_read
 from webcluster.search.replies import is_reply, read_reply
 
 # A Markdown link or a footnote starts with "[" too.
@@ -130,7 +128,7 @@ def _read_items(items: Iterable[tuple[str, Any]], fields: Fields, format: str) -
     if columns not in ([], ["url"]):
         listing.columns = [key for key in columns if key != listing.fields.get("vector")]
         for entry, record in zip(listing.entries, records, strict=True):
-            entry.cells = [_cell_of(record.get(column)) for column in listing.columns]
+            entry.cells = [cell_of(record.get(column)) for column in listing.columns]
     return listing
 
 
@@ -142,9 +140,3 @@ def _entry(place: str, value: Any, record: Record, fields: Fields) -> Entry:
     if isinstance(value, dict):
         return checked(entry_of(record, fields), place)
     return Entry(problem=f"{place}: neither a URL nor an object")
-
-
-def _cell_of(value: Any) -> Cell:
-    if value is None or (isinstance(value, float) and not math.isfinite(value)):
-        return ""
-    return value if isinstance(value, (str, int, float)) else json.dumps(value, ensure_ascii=False)

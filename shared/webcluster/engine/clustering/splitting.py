@@ -19,7 +19,7 @@ from webcluster.engine.types import UNCLUSTERED, Features, Floats, Integers
 _SAMPLE = 300
 _SIZE_BIAS = 0.4
 _SURELY_TOGETHER = 0.9
-_DISTINCT = 0.55  # parts that are more similar than this are shown only on insistence
+_DISTINCT = 0.5  # parts that are more similar than this are shown only on insistence
 _MARGIN = 0.2  # of the way from the last join to 1: parts that join within it are siblings
 _LARGEST_SHARE = 0.8  # a part with more of the documents would only repeat the whole
 _MOST_PARTS = 12

@@ -10,6 +10,7 @@ from webcluster.engine.types import Features, Floats, Integers, Partition, Topic
 
 _SMALLEST_SUBTOPIC = 3
 _READ_AT_A_GLANCE = 7  # documents
+_ALWAYS_SPLIT = 100  # documents; a smaller topic only if it has distinct parts, or is a third of the list
 _PEELED = 0.85  # a part with more than this share is the same topic, less a few outliers
 
 
@@ -20,13 +21,14 @@ def grow_tree(features: Features, top: Partition, min_size: int | None) -> list[
         return topics
     # A long list's leaves are larger, or its tree would have more labels than anyone reads.
     largest_leaf = max(_READ_AT_A_GLANCE, 0.7 * len(top.groups) ** 0.5, len(top.groups) / 100)
+    too_large_to_read = np.clip(len(top.groups) / 3, LONG_ENOUGH_FOR_ASPECTS, _ALWAYS_SPLIT)
     least = max(_SMALLEST_SUBTOPIC, min_size or 0)
     for parent, topic in enumerate(topics):  # it grows on the way
         if len(topic.rows) <= largest_leaf:
             continue
         rows = np.sort(topic.rows)
         own = take(features, rows)
-        parts = split(own, least, insist=len(rows) >= LONG_ENOUGH_FOR_ASPECTS)
+        parts = split(own, least, insist=len(rows) >= too_large_to_read)
         if parts is None or (topic.parent is not None and sizes_of(parts).max() > _PEELED * len(rows)):
             continue
         children = _topics(parts, typicality(own, parts), rows, parent)

@@ -70,7 +70,7 @@ def spread(features: Features, groups: Integers, stray_share: float, keep_groups
         if groups.max() == UNCLUSTERED:
             break
         nearest, cosines = nearest_centroids(features, groups)
-        moved = np.where(cosines > max(0, stray_share * np.median(cosines)), nearest, UNCLUSTERED)
+        moved = np.where(cosines > max(0, stray_share * float(np.median(cosines))), nearest, UNCLUSTERED)
         groups = keeping_every_group(groups, moved) if keep_groups else without_small(moved, 2)
     return groups
 

@@ -19,7 +19,9 @@ from webcluster.engine.types import UNCLUSTERED, Features, Floats, Integers
 _SAMPLE = 300
 _SIZE_BIAS = 0.4
 _SURELY_TOGETHER = 0.9
-_DISTINCT = 0.5  # parts that are more similar than this are shown only on insistence
+# Parts are distinct if they are no more similar than this, or this many times farther apart than any of
+# their own pieces.
+_DISTINCT, _GAP = 0.5, 2.5
 _MARGIN = 0.2  # of the way from the last join to 1: parts that join within it are siblings
 _LARGEST_SHARE = 0.8  # a part with more of the documents would only repeat the whole
 _MOST_PARTS = 12
@@ -68,18 +70,19 @@ def _natural_parts(similarity: Floats, least: int, insist: bool) -> Integers:
     """The last few groups to be joined, from before one of them held nearly everything."""
     blended = blend(similarity, LIGHT)
     groups = close_groups(blended, _SURELY_TOGETHER)
-    numbers = np.arange(count_groups(groups))
-    steps = []  # the groups before a join, with that join's similarity
-    for closeness, joined in joins_of(blended, groups, _SIZE_BIAS):
+    numbers, within = np.arange(count_groups(groups)), _SURELY_TOGETHER
+    steps = []  # the groups before a join, the similarity within them, and that of the join
+    for between, joined in joins_of(blended, groups, _SIZE_BIAS):
         sizes = np.bincount(numbers[groups])
         if np.count_nonzero(sizes >= least) > 1 and sizes.max() <= _LARGEST_SHARE * len(groups):
-            steps.append((closeness, numbers))
-        numbers = joined
-    if not steps or (steps[-1][0] > _DISTINCT and not insist):
-        return np.full(len(groups), UNCLUSTERED)
-    cut = steps[-1][0] + _MARGIN * (1 - steps[-1][0])
-    numbers = next(numbers for closeness, numbers in steps if closeness <= max(cut, steps[-1][0]))
-    return settle(similarity, without_small(numbers[groups], least))
+            steps.append((numbers, within, between))
+        numbers, within = joined, min(between, _SURELY_TOGETHER)
+    if steps:
+        last = steps[-1][2]
+        numbers, within, between = next(s for s in steps if s[2] <= last + _MARGIN * abs(1 - last))
+        if insist or last <= _DISTINCT or 1 - between > _GAP * (1 - within):
+            return settle(similarity, without_small(numbers[groups], least))
+    return np.full(len(groups), UNCLUSTERED)
 
 
 def _halves(features: Features, parts: Integers, least: int, insist: bool) -> Integers | None:

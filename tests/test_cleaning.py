@@ -71,3 +71,10 @@ def test_no_word_is_lost_and_the_rest_can_be_stored(parts):
     cleaned = plain_text("".join(parts))
     assert b"\0" not in cleaned.encode()
     assert len(re.findall("word", cleaned)) == parts.count(" word ")
+
+
+def test_tags_that_are_only_mentioned_or_compared_take_no_words_along():
+    sentence = "Use <script> tags to load code, and end with </script> always."
+    assert plain_text(f"<p>{sentence}</p>") == sentence
+    assert plain_text("when a<b c=d>e holds") == "when a<b c=d>e holds"
+    assert plain_text("see<a href=x>this</a>") == "seethis"

@@ -33,9 +33,14 @@ _INLINE_NAMES = """
 """
 _BLOCKS = _BREAKS | set(_BLOCK_NAMES.split())
 _STRUCTURE = _BLOCKS | set(_INLINE_NAMES.split())
+_NOT_IN_PROSE = r"(?!> \w++ \w++ \w)"  # "<script> tags load code" starts no script
 _UNSEEN = [
     (re.compile(rf"{start}.*?{end}", re.DOTALL | re.IGNORECASE), re.compile(end, re.IGNORECASE))
-    for start, end in ((r"<!(?=--)", "-->"), (r"<script\b", "</script>"), (r"<style\b", "</style>"))
+    for start, end in (
+        (r"<!(?=--)", "-->"),
+        (rf"<script\b{_NOT_IN_PROSE}", "</script>"),
+        (rf"<style\b{_NOT_IN_PROSE}", "</style>"),
+    )
 ]
 
 
@@ -78,6 +83,8 @@ def _is_in_use(tag: re.Match[str]) -> bool:
         return True
     if (starts_line or before in " \t\"'`(“‘") and (ends_line or after in " \t\"'`)”’,.;:?!"):
         return tag[0].endswith("/>") and tag["name"] == "br"  # otherwise a word of the sentence
+    if len(tag["name"]) == 1 and tag["attributes"] and not re.search("[\"']", tag["attributes"]):
+        return False  # "a<b c=d>e" compares; a real <b> or <a> shows by its end tag
     if tag["closing"] or tag["attributes"] or tag["name"].lower() in _BREAKS:
         return True
     return after.isalnum() and not before.isalnum()  # not a type's parameter, as in "Box<B>"

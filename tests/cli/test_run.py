@@ -239,7 +239,7 @@ def test_a_terminal_sees_progress_and_ctrl_c_cancels_the_job(service, web, tmp_p
 
 
 def test_markup_that_a_folders_page_is_about_stays_in_its_text(tmp_path):
-    example = "<script>\nstart()\n</script>\n<div>Hello</div>"
+    example = "A lesson\n<script>\nstart()\n</script>\n<div>Hello</div>"
     (tmp_path / "lesson.txt").write_text(example)
     (document,), _ = read_folder(tmp_path)
     assert plain_text(document["text"]) == example

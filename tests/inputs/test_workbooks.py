@@ -58,6 +58,31 @@ def test_links_behind_a_cells_text():
     ]
 
 
+def test_links_behind_the_text_of_an_ods_file():
+    def row(*cells):
+        cell = '<table:table-cell office:value-type="string"><text:p>{}</text:p></table:table-cell>'
+        margin = '<table:table-cell table:number-columns-repeated="2"/>'
+        return f"<table:table-row>{margin}{''.join(map(cell.format, cells))}</table:table-row>"
+
+    names = (
+        f'xmlns:{n}="urn:oasis:names:tc:opendocument:xmlns:{n}:1.0"' for n in ("office", "table", "text")
+    )
+    gap = '<table:table-row table:number-rows-repeated="3"><table:table-cell/></table:table-row>'
+    rows = row("Title", "Link") + gap + row("Tea", f'<text:a xlink:href="{A}">open</text:a>') + row("Oak", B)
+    file = io.BytesIO()
+    with zipfile.ZipFile(file, "w") as archive:
+        archive.writestr("mimetype", "application/vnd.oasis.opendocument.spreadsheet")
+        archive.writestr("META-INF/manifest.xml", "<manifest/>")
+        archive.writestr(
+            "content.xml",
+            f'<office:document-content {" ".join(names)} xmlns:xlink="http://www.w3.org/1999/xlink">'
+            f'<office:body><office:spreadsheet><table:table table:name="Links">{rows}</table:table>'
+            "</office:spreadsheet></office:body></office:document-content>",
+        )
+    listing = read_listing(file.getvalue())
+    assert (listing.format, [(e.title, e.url) for e in listing.entries]) == ("ods", [("Tea", A), ("Oak", B)])
+
+
 def test_cells_keep_their_links_values_and_formats():
     file = io.BytesIO()
     with xlsxwriter.Workbook(file) as book:

@@ -12,6 +12,7 @@ from python_calamine import CalamineSheet, CalamineWorkbook, PasswordError, Shee
 
 from webcluster.inputs.bounds import MAX_COLUMNS, MAX_UNPACKED_MB, MAX_VALUES, require_at_most
 from webcluster.inputs.entries import Cell, InputError, SheetCell, cell_text
+from webcluster.inputs.formats.ods import links_by_sheet
 from webcluster.inputs.formats.xlsx import Details, Xlsx
 from webcluster.limits import MAX_DOCUMENTS
 
@@ -39,19 +40,20 @@ def parse(data: bytes) -> dict[str, list[Any]]:
 
 
 def _read(data: bytes) -> dict[str, list[Any]]:
-    xlsx = None
+    xlsx, ods_links = None, {}
     if data.startswith(b"PK"):
         archive = zipfile.ZipFile(io.BytesIO(data))
         unpacked = sum(part.file_size for part in archive.infolist())
         require_at_most(MAX_UNPACKED_MB, math.ceil(unpacked / 2**20), "MB in it once unpacked")
         xlsx = Xlsx(archive) if "xl/workbook.xml" in archive.namelist() else None
+        ods_links = links_by_sheet(archive) if "content.xml" in archive.namelist() else {}
     workbook = CalamineWorkbook.from_filelike(io.BytesIO(data))
     sheets: dict[str, list[Any]] = {}
     rows = cells = characters = 0
     for name in (
         sheet.name for sheet in workbook.sheets_metadata if sheet.visible == SheetVisibleEnum.Visible
     ):
-        details = xlsx.details(name) if xlsx else Details()
+        details = xlsx.details(name) if xlsx else Details(links=ods_links.get(name, {}))
         sheet = workbook.get_sheet_by_name(name, load_merged_cells=False, load_hyperlinks=bool(xlsx))
         require_at_most(MAX_COLUMNS, sheet.width, "columns")
         require_at_most(MAX_VALUES, cells := cells + sheet.width * sheet.height, "cells")

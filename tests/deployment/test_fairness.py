@@ -3,6 +3,7 @@
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
+from types import SimpleNamespace
 
 import pytest
 
@@ -49,10 +50,24 @@ def test_an_owner_with_a_backlog_computes_on_two_threads_and_lets_a_lone_job_pas
 
     with ThreadPoolExecutor(6) as pool:
         jobs = [pool.submit(compute, number) for number in range(6)]
-        eventually(lambda: turns._wanting["ann"] == 6 and len(started) == 2)
+        eventually(lambda: len(turns._lines.get("ann", ())) == 6 and len(started) == 2)
         with turns.take("bob"):
             may_end.release(6)
             eventually(lambda: sum(job.done() for job in jobs) >= 2)
             time.sleep(0.1)
             assert len(started) == 2
     assert len(started) == 6
+
+
+def test_a_turn_that_never_ends_is_passed_over(monkeypatch):
+    monkeypatch.setattr(cpu_turns, "_SECONDS_BETWEEN_LOOKS", 0)
+    turns, clock = cpu_turns.CpuTurns(), SimpleNamespace(monotonic=lambda: now)
+    monkeypatch.setattr(cpu_turns, "time", clock)
+    now = 0
+
+    def pass_a_second():
+        nonlocal now
+        now += 1
+
+    with turns.take("ann"), turns.take("ann"), turns.take("ann", pass_a_second):
+        assert now == cpu_turns._LONGEST_TURN_SECONDS

@@ -1,40 +1,51 @@
 """Shares a worker's processor among owners. Threads get equal parts of it, however many one owner has."""
 
 import threading
-from collections import Counter, defaultdict
-from collections.abc import Hashable, Iterator
+import time
+from collections.abc import Callable, Hashable, Iterator
 from contextlib import contextmanager
-from functools import partial
+from dataclasses import dataclass
 
 _AT_ONCE = 2
-_LONGEST_WAIT_SECONDS = 30  # those ahead may have hung
+_LONGEST_TURN_SECONDS = 60  # one that lasts longer may have hung, and holds up nobody
 _LONGEST_COURTESY_SECONDS = 1
+_SECONDS_BETWEEN_LOOKS = 0.5
+
+
+@dataclass(eq=False)
+class _Turn:
+    over_at: float = float("inf")
 
 
 class CpuTurns:
     """Each party computes on few threads at once, and one with a backlog lets those without go first."""
 
     def __init__(self) -> None:
-        self._turns: dict[Hashable, threading.Semaphore] = defaultdict(partial(threading.Semaphore, _AT_ONCE))
-        self._wanting: Counter[Hashable] = Counter()  # threads that compute or wait to
+        self._lines: dict[Hashable, list[_Turn]] = {}  # those that compute, then those that wait
         self._changed = threading.Condition()
 
     @contextmanager
-    def take(self, party: Hashable) -> Iterator[None]:
+    def take(self, party: Hashable, while_waiting: Callable[[], None] = lambda: None) -> Iterator[None]:
+        """`while_waiting` is called now and then, and may raise to leave the line."""
         with self._changed:
-            self._wanting[party] += 1
-            turns = self._turns[party]
-        has_turn = turns.acquire(timeout=_LONGEST_WAIT_SECONDS)
+            line = self._lines.setdefault(party, [])
+            line.append(turn := _Turn())
         try:
             with self._changed:
-                self._changed.wait_for(lambda: not self._should_let_pass(party), _LONGEST_COURTESY_SECONDS)
+                while not self._changed.wait_for(lambda: _is_next(turn, line), _SECONDS_BETWEEN_LOOKS):
+                    while_waiting()
+                self._changed.wait_for(lambda: not self._should_let_pass(line), _LONGEST_COURTESY_SECONDS)
+                turn.over_at = time.monotonic() + _LONGEST_TURN_SECONDS
             yield
         finally:
-            if has_turn:
-                turns.release()
             with self._changed:
-                self._wanting[party] -= 1
+                line.remove(turn)
                 self._changed.notify_all()
 
-    def _should_let_pass(self, party: Hashable) -> bool:
-        return self._wanting[party] > _AT_ONCE and any(0 < n <= _AT_ONCE for n in self._wanting.values())
+    def _should_let_pass(self, line: list[_Turn]) -> bool:
+        return len(line) > _AT_ONCE and any(0 < len(other) <= _AT_ONCE for other in self._lines.values())
+
+
+def _is_next(turn: _Turn, line: list[_Turn]) -> bool:
+    now = time.monotonic()
+    return sum(ahead.over_at > now for ahead in line[: line.index(turn)]) < _AT_ONCE

@@ -88,7 +88,7 @@ class Work:
     @contextmanager
     def computing(self) -> Iterator[None]:
         """Waits for the owner's turn at the processor. Not to be nested."""
-        with self.tools.cpu_turns.take((self.job.owner, self.lease.task.queue)):
+        with self.tools.cpu_turns.take((self.job.owner, self.lease.task.queue), self.lease.progress):
             self.lease.progress()
             yield
 

@@ -42,6 +42,10 @@ ASIDES = '[data-boilerplate$="aside"]'
 _MAX_SECTION_HEADING_LENGTH = 100
 _SUBHEADINGS = ("h2", "h3", "h4", "h5", "h6")
 _ARTICLE = 'main, [itemprop="articleBody"]'
+_WHOLE = f"html, body, {_ARTICLE}"
+_PROSE = ":is(p, li):not(article header *)"
+_THIRD_OF_A_ROW = f":is(p + p + p, li + li + li){_PROSE}"
+_UNSEEN = {"head", "iframe", "img", "input", "link", "meta", "script", "style", "svg"}
 _ASIDE_BLOCKS = 'aside, footer, [role="complementary"], [role="contentinfo"]'
 _DIALOGS = 'dialog, [role$="dialog"], [aria-modal="true"]'
 # "tone-comment" and "commentary" name an opinion piece, and a <span class="comment"> is part of a listing.
@@ -127,8 +131,9 @@ class Boilerplate:
     def without_link_lists(self, lines: list[str]) -> list[str]:
         """For a page of prose: drops "See also" and its like, of which the main-text pass leaves remnants."""
         items_under: dict[str, set[str]] = {}
+        present = set(lines)
         for heading, text in self._subheadings.items():
-            below = heading.next_element_sibling
+            below = text in present and heading.next_element_sibling
             if below and heading != self._heading and _is_link_list(below):
                 items_under.setdefault(text, set()).update(map(text_of, select(below, "li, a")))
         kept: list[str] = []
@@ -144,8 +149,7 @@ class Boilerplate:
             if role == "possible aside" and block.has_attribute("data-boilerplate"):
                 continue
             holds_heading = self._heading is not None and block.contains(self._heading)
-            holds_article = block.matches(_ARTICLE) or block.query_selector(_ARTICLE)
-            if block.tag not in ("body", "html") and not holds_heading and not holds_article:
+            if not (holds_heading or block.matches(_WHOLE) or block.query_selector(_ARTICLE)):
                 block.set_attribute("data-boilerplate", role)
 
 
@@ -162,16 +166,16 @@ def _beside_article(heading: ElementNode) -> Iterator[ElementNode]:
     """What lies outside the headline's <article>, unless that is one of a list or holds no text."""
     if not (article := heading.closest("article")):
         return
-    body = [text_of(block) for block in select(article, "p, li") if not block.closest("article header")]
-    if len(body) < 3 and not any(text.endswith(SENTENCE_ENDS) for text in body):
+    is_long = article.query_selector(_THIRD_OF_A_ROW) is not None
+    if not is_long and not any(text_of(block).endswith(SENTENCE_ENDS) for block in select(article, _PROSE)):
         return
     path = [article, *ancestors(article, most=None)]
     for own, parent in pairwise(path):
-        others = [block for block in parent.children.values() if block != own and block.tag != "head"]
+        others = [block for block in parent.children.values() if block != own and block.tag not in _UNSEEN]
         if own == article and any(block.tag == "article" for block in others):
             return
         # The text may go on outside a short opening.
-        yield from (block for block in others if len(body) > 2 or not _BODY_NAME.search(_name_of(block)))
+        yield from (block for block in others if is_long or not _BODY_NAME.search(_name_of(block)))
 
 
 def _role_by_heading(text: str) -> Role | None:

@@ -144,3 +144,13 @@ def test_memberships_follow_a_merge(service):
     for old, new in zip(before, service.documents(editing.job["id"]), strict=True):
         first, second, third = old["memberships"]
         assert new["memberships"] == pytest.approx([third + first, second])
+
+
+def test_a_stale_edit_is_refused_once_the_history_has_gone_with_an_erased_hit(service):
+    marked = [document | {"snippet": f"{document['snippet']} Wombatry"} for document in TWO_TOPICS]
+    sources = [service.run(documents=part, features="lexical") for part in (marked[:1], marked[1:])]
+    editing = Editing(service, documents=None, query="wombatry", search={"backend": "stored"})
+    editing.rename(0, "Ann's")
+    service.delete(f"/jobs/{sources[0]['id']}")
+    editing.rename(0, "Bob's", revision=0, status=409)
+    assert service.get(f"{editing.url}/edits").json() == {"total": 0, "edits": []}

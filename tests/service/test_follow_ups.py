@@ -1,6 +1,8 @@
 """Retry, gather, assign, and the reuse of what is stored."""
 
+import sqlite3
 import uuid
+from contextlib import closing
 
 import pytest
 
@@ -113,3 +115,20 @@ def test_a_fresh_copy_supersedes_the_stored_page_and_its_vector(deployment, web)
     new = vector(fresh=True)
     assert new != old
     assert vector() == new
+
+
+def test_a_gather_sorts_further_whatever_limit_its_parent_had(service):
+    parent = service.run(documents=TWO_TOPICS, max_clusters=1)
+    assert len(service.run(f"/jobs/{parent['id']}/gather", clusters=[0])["clusters"]) > 1
+
+
+@pytest.mark.parametrize("route", ["assign", "update"])
+def test_a_follow_up_keeps_no_words_of_an_erased_parent(service, route):
+    marked = [document | {"snippet": f"{document['snippet']} Qzxvk"} for document in TWO_TOPICS[:3]]
+    parent = service.run(documents=marked + TWO_TOPICS[3:], features="lexical")
+    child = service.run(f"/jobs/{parent['id']}/{route}", documents=[*TWO_TOPICS[4:], {"text": "Oven bread"}])
+    with closing(sqlite3.connect(service.settings["data_dir"] / "webcluster.db")) as database:
+        query = "SELECT terms FROM results WHERE job_id = ?"
+        before, after = (database.execute(query, [job["id"]]).fetchone()[0] for job in (parent, child))
+    assert "qzxvk" in before
+    assert "qzxvk" not in after

@@ -10,7 +10,7 @@ from datetime import UTC, datetime
 from functools import cached_property
 from typing import Any
 
-from sqlalchemy import Connection, bindparam, insert, select, update
+from sqlalchemy import Connection, bindparam, func, insert, select, update
 
 from webcluster.schemas import Edit, EditKind, EditPage
 from webcluster.store import jobs, results
@@ -154,7 +154,11 @@ class Editor:
             return
         unseen = _NEWEST_FIRST.add_columns(edits.c.subjects).where(edits.c.revision > self._seen)
         wanted = set(subjects or ())
-        for edit in self._connection.execute(unseen, {"job": self._job.id}).all():
+        later = self._connection.execute(unseen, {"job": self._job.id}).all()
+        # The history is dropped when a stored search loses a hit, and then a collision can't be ruled out.
+        if len(later) < self._job.revision - self._seen:
+            raise EditConflict("The job has changed since you loaded it. Nothing was changed; load it again.")
+        for edit in later:
             if subjects is None or not wanted.isdisjoint(edit.subjects):
                 raise EditConflict(
                     f"Someone has edited the job since you loaded it ({edit.description}). "
@@ -181,7 +185,7 @@ def last_standing(connection: Connection, job_id: str) -> str | None:
 def page(connection: Connection, job: Record, offset: int, limit: int) -> EditPage:
     rows = connection.execute(_NEWEST_FIRST.offset(offset).limit(limit), {"job": job.id})
     return EditPage(
-        total=job.revision,
+        total=connection.execute(select(func.count()).where(_OF_JOB), {"job": job.id}).scalar_one(),
         edits=[
             Edit.model_validate(row._asdict() | {"made_at": datetime.fromtimestamp(row.made_at, UTC)})
             for row in rows

@@ -87,7 +87,7 @@ def gather_clusters(job_id: str, query: Wait, headers: SubmitHeaders, json: Gath
     is_everything = total == len(tree.deepest)
     # To take everything with another count is to cut the same list again, not to look closer.
     is_recut = is_everything and bool(_CUT & json.model_fields_set)
-    passed_on = _PASSED_ON - (_CUT if is_recut else {"k", "granularity"})
+    passed_on = _PASSED_ON - (_CUT if is_recut else _COUNT)
     job = NewJob(
         owner(),
         validated(JobOptions, _inherited(parent, passed_on, json)),

@@ -4,8 +4,10 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass, field
 from typing import Any
 
+import numpy as np
+
 from webcluster.engine.layout import map_positions
-from webcluster.engine.types import Cluster, Clustering, Floats
+from webcluster.engine.types import Cluster, Clustering, Features, Floats
 from webcluster.store.results import Found
 from webcluster.store.tree import Node
 
@@ -38,7 +40,7 @@ class Outcome:
         """Does the costly part now, ahead of the transaction that stores it."""
         nodes = list(self._nodes(self.clustering.clusters, None))
         return Found(
-            terms=self.clustering.features.terms,
+            terms=_own_terms(self.clustering.features),
             model=self.clustering.model,
             next_cluster_id=max([self.next_cluster_id, *(node.id + 1 for node in nodes)]),
             nodes=nodes,
@@ -100,6 +102,12 @@ class _VectorRows:
                 "term_weights": weights[own].tobytes(),
                 "estimated": estimated is not None and bool(estimated[row]),
             }
+
+
+def _own_terms(features: Features) -> list[str]:
+    """Blank where none of these documents has the term: a parent's words must go when it is erased."""
+    is_used = np.bincount(features.sparse.indices, minlength=len(features.terms)).tolist()
+    return [term if used else "" for term, used in zip(features.terms, is_used, strict=True)]
 
 
 def _rounded(values: Floats) -> Any:

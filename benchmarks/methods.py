@@ -16,7 +16,8 @@ import numpy as np
 from sklearn.cluster import KMeans
 from threadpoolctl import threadpool_limits
 
-from benchmarks.quality import RememberingEncoder
+from benchmarks.quality import largest_topics
+from benchmarks.remembering import RememberingEncoder
 from benchmarks.suites import Case, load_suite, suite_names
 from webcluster.engine.assign import assign_documents
 from webcluster.engine.clustering.papers.greedy import distortion, greedy_kmeans
@@ -34,6 +35,7 @@ Result = TypeVar("Result")
 Table = Iterator[Sequence[str]]  # its heading, then its rows
 
 SENSE_SUITE = "ambient"
+SUITES = ("ambient", "news", "pages", "semeval", "software", "turkish")  # those that are present
 METHODS: list[dict[str, Any]] = [
     {},
     *({"algorithm": name} for name in ("kmeans", "greedy-kmeans", "bisecting-kmeans", "committee", "em")),
@@ -112,7 +114,7 @@ def senses(suites: dict[str, list[Case]], encoder: Encoder) -> Table:
     """The report's experiment: best-match accuracy on each query's largest senses, with k given."""
     yield ["Senses", "Queries", "Majority baseline", "The report's method", "The default"]
     for k in (2, 3, 4):
-        cases = [cut for case in suites[SENSE_SUITE] if (cut := largest_senses(case, k))]
+        cases = [cut for case in suites[SENSE_SUITE] if (cut := largest_topics(case, k))]
         report, default = (
             [score(case.labels, clustered(case, encoder, k=k, algorithm=name).groups) for case in cases]
             for name in ("seeded-kmeans", "auto")
@@ -151,13 +153,6 @@ def assign(suites: dict[str, list[Case]], encoder: Encoder) -> Table:
         yield [f"`{kind}`", *(f"{share:.1%}" for share in (*shares, np.mean(left_out)))]
 
 
-def largest_senses(case: Case, count: int) -> Case | None:
-    kept = dict(Counter(filter(None, case.labels)).most_common(count))
-    rows = [row for row, label in enumerate(case.labels) if label in kept]
-    cut = Case(case.id, case.query, [case.documents[n] for n in rows], [case.labels[n] for n in rows])
-    return cut if len(kept) == count else None
-
-
 def clustered(case: Case, encoder: Encoder, **fields: Any) -> Clustering:
     return cluster_documents(case.documents, Parameters(query=case.query, **fields), encoder)
 
@@ -189,7 +184,9 @@ def main() -> None:
     arguments = parser.parse_args()
     if SENSE_SUITE not in suite_names(arguments.data) or not set(arguments.tables) <= set(tables):
         parser.error(f"give a folder with {SENSE_SUITE}.jsonl, and any of {', '.join(tables)}")
-    suites = {name: load_suite(arguments.data, name) for name in suite_names(arguments.data)}
+    suites = {
+        name: load_suite(arguments.data, name) for name in suite_names(arguments.data) if name in SUITES
+    }
     encoder = RememberingEncoder(Settings().model)  # so that times are the methods' own
     for name in arguments.tables or tables:
         print(f"{tables[name].__doc__}\n")

@@ -83,6 +83,15 @@ def test_max_clusters_joins_related_ones(algorithm):
     assert members(result.clusters) == blocks_of(subject for subject, _ in labels)
 
 
+@pytest.mark.parametrize("most", [None, 3])
+def test_small_clusters_are_joined_to_reach_min_cluster_size(most):
+    documents, labels = nested(subjects=9, aspects=1, each=8)
+    result = run(documents, max_clusters=most, min_cluster_size=16, language="en")
+    assert len(result.clusters) > 1
+    assert len(result.unclustered) <= 8
+    assert len(set(zip(labels, result.groups, strict=True))) == 9
+
+
 @FEATURES
 @pytest.mark.parametrize("gathered", [1, 2, 3])
 def test_a_gather_sorts_further(features, gathered):

@@ -6,7 +6,7 @@ import numpy as np
 
 from webcluster.engine.clustering.discovery import STRAY_SHARE, discover
 from webcluster.engine.clustering.exact_count import exactly_k
-from webcluster.engine.clustering.limits import no_more_than, no_smaller_than
+from webcluster.engine.clustering.limits import held_to_limits, no_more_than
 from webcluster.engine.clustering.similarity import sample_of, take
 from webcluster.engine.clustering.spherical_kmeans import count_groups, sizes_of, spread, typicality
 from webcluster.engine.clustering.splitting import split_largest
@@ -26,7 +26,7 @@ def cluster_auto(features: Features, parameters: Parameters, gathered: int = 0) 
     k = parameters.k and min(parameters.k, len(usable))
     groups = _first_groups(features, usable, k, parameters.options.seed)
     if parameters.min_cluster_size:
-        groups = no_smaller_than(features, groups, parameters.min_cluster_size, exact=bool(k))
+        groups = held_to_limits(features, groups, parameters)
     if not k:
         groups = _at_granularity(features, groups, parameters, gathered)
 

@@ -26,11 +26,19 @@ def within_limits(features: Features, partition: Partition, parameters: Paramete
     if not (parameters.max_clusters or parameters.min_cluster_size):
         return partition
     found = without_small(partition.groups, 1)
-    groups = no_smaller_than(features, found, parameters.min_cluster_size or 1, exact=bool(parameters.k))
-    groups = no_more_than(features, groups, parameters.max_clusters or len(groups))
+    groups = held_to_limits(features, found, parameters)
     if np.array_equal(groups, found):
         return partition
     return Partition(groups, typicality(features, groups), notes=partition.notes)
+
+
+def held_to_limits(features: Features, groups: Integers, parameters: Parameters) -> Integers:
+    """Joining comes first, since it may make a small group large enough."""
+    least = parameters.min_cluster_size or 1
+    if not parameters.k:
+        room = max(1, len(groups) // least)
+        groups = no_more_than(features, groups, min(room, parameters.max_clusters or room))
+    return no_smaller_than(features, groups, least, exact=bool(parameters.k))
 
 
 def no_more_than(features: Features, groups: Integers, most: int) -> Integers:

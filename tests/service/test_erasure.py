@@ -80,6 +80,31 @@ def test_a_searchs_copy_goes_with_the_last_job_that_held_the_text(deployment):
     assert deployment.run(f"/jobs/{found['id']}/update")["change"]["added"] == 0
 
 
+def test_labels_that_came_from_an_erased_hit_leave_the_jobs_that_took_them_over(deployment):
+    tag, word = marker(), marker()
+    secret = [{"title": word, "text": f"{tag} {word} {n}"} for n in "ab"]
+    holder = deployment.run(documents=secret)
+    others = [{**document, "text": tag} for document in TWO_TOPICS]
+    deployment.run(documents=others)
+    found = search(deployment, tag, k=3)
+    [its_cluster] = [cluster["id"] for cluster in found["clusters"] if word in cluster["label"].lower()]
+    moved = {"documents": found["clusters"][0]["documents"][:1]}
+    deployment.post(f"/jobs/{found['id']}/clusters/{its_cluster}/documents", moved)
+    first = deployment.run(f"/jobs/{found['id']}/update", documents=others)
+    heirs = [
+        deployment.run(f"/jobs/{first['id']}/update"),
+        deployment.run(f"/jobs/{found['id']}/assign", documents=others),
+    ]
+    assert all(word in str(job["clusters"]).lower() for job in heirs)
+    for job in (first, holder):
+        deployment.delete(f"/jobs/{job['id']}")
+    for job in heirs:
+        now = deployment.job(job["id"])
+        assert word not in str(now).lower()
+        kept = [[c["label"] for c in j["clusters"] if c["id"] != its_cluster] for j in (job, now)]
+        assert kept[0] == kept[1]
+
+
 def test_delete_can_take_the_jobs_that_hold_copies_along(deployment):
     first = deployment.run(documents=TWO_TOPICS)["id"]
     middle = deployment.run(f"/jobs/{first}/retry")["id"]

@@ -2,7 +2,8 @@
 
 import re
 import struct
-from collections.abc import Callable, Collection, Iterator
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterator, Sequence
 from typing import Any
 
 from sqlalchemy import Connection, bindparam, delete, select, update
@@ -87,7 +88,30 @@ def _forget_words(connection: Connection, job_id: str, was_erased: Callable[[str
     for table in (embeddings, edits):
         connection.execute(delete(table).where(table.c.job_id == job_id))
     _forget_terms(connection, job_id)
-    _forget_phrases(connection, job_id, was_erased)
+    _forget_phrases(connection, job_id, was_erased, [job_id])
+    for heir in _heirs(connection, job_id):
+        connection.execute(select(jobs.c.id).where(jobs.c.id == heir).with_for_update(key_share=True))
+        if _forget_phrases(connection, heir, was_erased, [heir, job_id]):
+            connection.execute(update(jobs).where(jobs.c.id == heir).values(revision=jobs.c.revision + 1))
+            connection.execute(delete(edits).where(edits.c.job_id == heir))
+
+
+def _heirs(connection: Connection, job_id: str) -> Iterator[str]:
+    """The jobs that took over this one's labels, at any depth, whether or not they hold its hits."""
+    owner = connection.scalar(select(jobs.c.owner).where(jobs.c.id == job_id))
+    links = select(*jobs.c["id", "assign_to", "copied_from"]).where(
+        jobs.c.owner == owner, jobs.c.assign_to.is_not(None)
+    )
+    made_from = defaultdict(list)
+    for job in connection.execute(links):
+        # `copied_from` still leads back after a job in between has been erased.
+        for source in {job.assign_to, job.copied_from}:
+            made_from[source].append(job.id)
+    waiting = [job_id]
+    while waiting:
+        found = made_from.pop(waiting.pop(), [])
+        waiting += found
+        yield from found
 
 
 def _forget_terms(connection: Connection, job_id: str) -> None:
@@ -101,7 +125,10 @@ def _forget_terms(connection: Connection, job_id: str) -> None:
     )
 
 
-def _forget_phrases(connection: Connection, job_id: str, was_erased: Callable[[str], bool]) -> None:
+def _forget_phrases(
+    connection: Connection, job_id: str, was_erased: Callable[[str], bool], holders: Sequence[str]
+) -> bool:
+    """Drops the phrases with an erased word that no document of the `holders` has. True if there were any."""
     report = connection.scalar(select(results.c.report).where(results.c.job_id == job_id)) or {}
     reported = {name: report[name] for name in _REPORTED_WORDS if name in report}
     gathered = connection.scalar(select(jobs.c.gathered).where(jobs.c.id == job_id))
@@ -109,9 +136,11 @@ def _forget_phrases(connection: Connection, job_id: str, was_erased: Callable[[s
         clusters.c.job_id == job_id
     )
     named = {cluster_id: names for cluster_id, *names in connection.execute(own_clusters)}
-    suspects = set(filter(was_erased, _words_in([reported, gathered, named])))
-    if not (lost := _held_nowhere(connection, job_id, suspects)):
-        return
+    lost = set(filter(was_erased, _words_in([reported, gathered, named])))
+    for holder in holders:
+        lost = _held_nowhere(connection, holder, lost)
+    if not lost:
+        return False
     connection.execute(
         update(results).where(results.c.job_id == job_id), {"report": report | _without(reported, lost)}
     )
@@ -127,6 +156,7 @@ def _forget_phrases(connection: Connection, job_id: str, was_erased: Callable[[s
                 "summary": summary or None,
             },
         )
+    return True
 
 
 def _held_nowhere(connection: Connection, job_id: str, words: set[str]) -> set[str]:

@@ -165,7 +165,9 @@ def test_subclusters_are_nested_and_filtered_too():
 def test_a_key_may_stand_in_the_address(tmp_path):
     key, request = "a-key-for-this-test-0123456789", {"documents": [{}]}
     with start_service(tmp_path, api_keys=f"ann:{key}") as service:
-        assert requests.get(f"{service.url}/key/{key}/service/list").json()["templates"]
+        for slash in ("", "/"):
+            assert requests.get(f"{service.url}/key/{key}/service/list{slash}").json()["templates"]
+            assert requests.post(f"{service.url}/key/{key}/service/cluster{slash}", json=request).ok
         assert requests.post(f"{service.url}/key/{key}/service/cluster", json=request).json() == {
             "clusters": []
         }

@@ -65,12 +65,15 @@ def carrot2_cluster(query: Carrot2Query, json: Carrot2Request) -> Carrot2Answer:
 
 
 # For clients that can be given nothing but an address. The key in it has been checked like any other.
-@blueprint.get("/key/<path:key>/service/list", strict_slashes=False)
+# After a `path`, Werkzeug matches a final slash only if it is spelt out.
+@blueprint.get("/key/<path:key>/service/list")
+@blueprint.get("/key/<path:key>/service/list/")
 def list_with_key(key: str) -> Response:
     return carrot2_list()
 
 
-@blueprint.post("/key/<path:key>/service/cluster", strict_slashes=False)
+@blueprint.post("/key/<path:key>/service/cluster")
+@blueprint.post("/key/<path:key>/service/cluster/")
 def cluster_with_key(key: str) -> Response:
     return carrot2_cluster()
 

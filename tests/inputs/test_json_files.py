@@ -33,7 +33,8 @@ def test_a_byte_order_mark_is_accepted_and_lone_surrogates_are_dropped():
     [
         ('{\n  "a": tru}', "line 2, column 11"),
         ("[1,\n2,\n]", "trailing comma"),
-        ('["NaN",\n NaN]', "line 2, column 2"),
+        ('["NaN",\n NaN]', "line 2, column 2: JSON has no NaN"),
+        ("[-Infinity]", "no NaN or Infinity"),
         ("[" + "9" * 5000 + "]", "number out of range"),
         ("[" * 100_000, "nested more than 200"),
         (b'\n["caf\xe9"]', "line 2, .*not UTF-8"),

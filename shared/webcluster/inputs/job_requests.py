@@ -48,6 +48,7 @@ def listed_in_request(value: Any) -> Any:
     given = [name for name in JobRequest.model_fields if name != "query" and value.get(name) is not None]
     if len(given) > 1:
         raise InputError(
-            f"{', '.join(given)}: a whole job request must be plain UTF-8 JSON with one source of documents"
+            f"{', '.join(given)}: a whole job request must be plain UTF-8 JSON, without NaN or Infinity, "
+            "and have one source of documents"
         )
     return listed

@@ -44,4 +44,13 @@ def load_json(data: bytes | str, *, allow_nan: bool = False) -> Any:
         return from_json(_LONE_SURROGATE.sub(rb"\1", data), allow_inf_nan=allow_nan)
     except ValueError as error:
         cause, line, column = found.groups() if (found := _FAULT.match(str(error))) else (str(error), 1, 1)
+        if not allow_nan and _is_json_with_nan(data):
+            cause = "JSON has no NaN or Infinity"
         raise JsonError(cause, int(line), int(column)) from None
+
+
+def _is_json_with_nan(data: bytes) -> bool:
+    with suppress(ValueError):
+        from_json(data, allow_inf_nan=True)
+        return True
+    return False

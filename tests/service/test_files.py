@@ -3,7 +3,7 @@
 import gzip
 import json
 
-from tests.support.samples import BREAD, STARS
+from tests.support.samples import BREAD, STARS, TWO_TOPICS, publish
 from tests.support.web import page, reply
 
 
@@ -51,8 +51,24 @@ def test_a_posted_reply_brings_its_query_ids_vectors_and_a_note(service):
 
 
 def test_an_empty_upload_is_called_empty(service):
+    update = f"/jobs/{service.run(documents=TWO_TOPICS)['id']}/update"
     for data in (b"", b"\n \n"):
         assert "is empty" in upload(service, data).json()["detail"]
+        for kind in ("text/csv", "application/x-www-form-urlencoded"):
+            assert (
+                "is empty" in service.post(update, data=data, headers={"Content-Type": kind}).json()["detail"]
+            )
+    assert service.post(update).status_code == 202
+
+
+def test_bare_urls_are_fetched_though_the_parent_fetched_nothing(service, web):
+    parent = service.run(documents=TWO_TOPICS, fetch="never")["id"]
+    [url] = publish(web, BREAD[:1])
+    for route, source in (("assign", {"urls": [url]}), ("update", {"site": {"url": url}})):
+        job = service.run(f"/jobs/{parent}/{route}", **source)
+        assert service.documents(job["id"])[0]["title"] == BREAD[0][0]
+    titled = service.run(f"/jobs/{parent}/assign", documents=[{"url": url, "title": "Given"}])
+    assert service.documents(titled["id"])[0]["snippet"] == ""
 
 
 def test_an_update_reads_the_columns_that_the_earlier_job_did(service):

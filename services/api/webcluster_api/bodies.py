@@ -34,6 +34,11 @@ def json_body() -> Any:
     return g.json_body
 
 
+def claims_a_file() -> bool:
+    """Whether the request has a body, or a type other than JSON, as curl gives even an empty file."""
+    return bool(request.get_data()) or request.mimetype not in ("", "application/json")
+
+
 def upload() -> bytes | None:
     """The file that was sent, or None if the body is a job request. curl labels both as a form."""
     if request.mimetype == "multipart/form-data":

@@ -32,8 +32,11 @@ def submit(
     report = listing.report()
     named = {"query": listing.query} if listing.query else {}
     given = (given_options(body) if body else {}) | given_options(query)
-    options = validated(JobOptions, {**(inherited or {}), **named, **given})
     search, site = (body.search, body.site) if isinstance(body, JobRequest) else (None, None)
+    inherited = dict(inherited or {})
+    if site or (body and body.urls):  # these have no text unless they are fetched, whatever the parent did
+        inherited.pop("fetch", None)
+    options = validated(JobOptions, inherited | named | given)
     job = NewJob(
         owner(),
         options,

@@ -15,7 +15,7 @@ from werkzeug.routing import BaseConverter
 from webcluster import __version__
 from webcluster.export import MEDIA_TYPES
 from webcluster.schemas import JobRequest, Problem, UpdateRequest
-from webcluster_api.bodies import json_body, upload
+from webcluster_api.bodies import claims_a_file, json_body, upload
 from webcluster_api.problems import PROBLEM_JSON, Refusal, invalid
 
 View = Callable[..., Any]
@@ -36,7 +36,9 @@ class _Plugin(FlaskPlugin):
         self, request: Any, query: Any, json: Any, form: Any, headers: Any, cookies: Any
     ) -> None:
         is_file = json and issubclass(json, JobRequest) and upload() is not None
-        if json is JobRequest and not is_file and not request.get_data().strip():
+        # An update needs no body, but an empty file must not pass for a wish to run the old list again.
+        needs_body = json is JobRequest or (json is UpdateRequest and claims_a_file())
+        if needs_body and not is_file and not request.get_data().strip():
             raise Refusal(422, "body: it is empty; send a JSON request or a file of links")
         named = {name: request.headers[name] for name in _aliases(headers) if name in request.headers}
         request.context = Context(

@@ -7,7 +7,7 @@ import pytest
 
 from tests.support.samples import BREAD, STARS, THEIR_GROUPS, groups, publish
 from tests.support.service import start_service
-from tests.support.web import reply
+from tests.support.web import page, reply
 
 BACKEND = """
 [docs]
@@ -83,3 +83,14 @@ def test_neither_a_search_nor_a_retry_makes_an_old_version_the_latest(deployment
     assert found(deployment, f"{tag} old") == ["Old"]
     deployment.run(f"/jobs/{first['id']}/retry")
     assert found(deployment, tag) == ["New"]
+
+
+def test_an_update_during_an_outage_does_not_make_an_old_version_the_latest(service, web):
+    tag = f"t{uuid.uuid4().hex}"
+    url = web.add(f"/{tag}", page("Old", f"{tag} {BREAD[0][1]}"))
+    first = service.run(urls=[url])
+    web.add(f"/{tag}", page("New", f"{tag} {BREAD[1][1]}"))
+    service.run(urls=[url], fresh=True)
+    web.add(f"/{tag}", reply(status=500))
+    assert service.documents(service.run(f"/jobs/{first['id']}/update")["id"])[0]["title"] == "Old"
+    assert found(service, tag) == ["New"]

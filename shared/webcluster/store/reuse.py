@@ -80,10 +80,10 @@ def validators(connection: Connection, job_id: str, keys: Sequence[bytes]) -> di
 
 
 def stored_pages(connection: Connection, job_id: str, keys: Sequence[bytes]) -> dict[bytes, Record]:
-    """Title, text and validator of those of the pages that the job has read."""
-    held = select(*pages.c["key", "title", "validator"], texts.text_at(pages.c.text_key).label("text")).where(
-        pages.c.job_id == job_id, pages.c.key.in_(_KEYS), pages.c.reason.is_(None)
-    )
+    """Title, text, validator and date of those of the pages that the job has read."""
+    held = select(
+        *pages.c["key", "title", "validator", "fetched_at"], texts.text_at(pages.c.text_key).label("text")
+    ).where(pages.c.job_id == job_id, pages.c.key.in_(_KEYS), pages.c.reason.is_(None))
     return {page.key: page for batch in batches(keys) for page in connection.execute(held, {"keys": batch})}
 
 

@@ -96,6 +96,8 @@ class PageWriter:
             text = f"{outcome.description}\n{outcome.text}".strip()[:MAX_TEXT_LENGTH]
             return row | {"title": outcome.title, "text": text, "validator": outcome.validator}
         if old:
+            if isinstance(outcome, Unread):  # nothing shows that this is still the page's latest version
+                row["fetched_at"] = old.fetched_at
             return row | {"title": old.title, "text": old.text, "validator": old.validator}
         reason = (outcome if isinstance(outcome, Unread) else INTERNAL_ERROR).reason
         return row | {"title": "", "text": "", "reason": reason, "fresh_until": None}

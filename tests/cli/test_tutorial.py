@@ -44,6 +44,7 @@ def test_from_a_site_to_a_report_and_next_weeks_update(web, tmp_path):
         (job,) = api.get("/jobs").json()["jobs"]
         assert api.request("PATCH", f"/jobs/{job['id']}/clusters/0", json={"label": "My own"}).ok
         api.run(f"/jobs/{job['id']}/gather", clusters=[1])  # a look at a part, which is not the result
+        api.run(documents=[{"text": "Another list"}], features="lexical")  # nor is this
 
     shell(export)
     assert sheet_of((tmp_path / "pages.xlsx").read_bytes(), "Outline").to_python()[1][0] == "My own"

@@ -44,11 +44,12 @@ def kept_job(place: str, server: str | None, token: str | None) -> Iterator[tupl
 
 
 def latest_result(client: Client) -> JobSummary | None:
-    """The newest of a whole list. The web page may have made others since, from parts of it."""
-    parts, latest = set(), None
+    """The newest edition of the folder's first list. Since then, the web page may have made others."""
+    others, latest = set(), None
     for job in reversed(list(client.jobs())):
-        if job.kind == "assign" or job.gathered or job.parent in parts:
-            parts.add(job.id)
+        is_unrelated = latest is not None and job.kind == "cluster"
+        if job.kind == "assign" or job.gathered or is_unrelated or job.parent in others:
+            others.add(job.id)
         elif job.status == "succeeded":
             latest = job
     return latest

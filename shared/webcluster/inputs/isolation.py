@@ -7,14 +7,13 @@ from importlib import import_module
 from typing import Any, Literal
 
 from webcluster.inputs.entries import Entry, InputError, Listing, TooManyDocuments
+from webcluster.limits import GC_THRESHOLD
 from webcluster.sandbox import Sandbox, SandboxError
 
 TIME_LIMIT = 30
 _MAX_MEMORY = 2**30
 # Each may take a gigabyte, so a crowd of uploads takes turns.
 _PROCESSES = threading.BoundedSemaphore(2)
-# A parser makes millions of objects that all stay in use, and a third of its time would go to checking them.
-_OBJECTS_BETWEEN_COLLECTIONS = 200_000
 
 Markup = Literal["html", "markdown", "xml"]
 
@@ -41,7 +40,7 @@ def parse_apart(format: Markup | Literal["sheets"], data: bytes) -> Any:
 
 def parse_here(data: bytes, format: str) -> dict[str, Any]:
     """The sandbox's side, from which a refusal has to come back as a value."""
-    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+    gc.set_threshold(GC_THRESHOLD)
     try:
         return {"result": import_module(f"webcluster.inputs.formats.{format}").parse(data)}
     except InputError as error:

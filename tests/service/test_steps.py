@@ -53,7 +53,10 @@ def test_the_number_of_statements_does_not_grow_with_the_documents(database, by_
         by_hand.run_all()
         assert by_hand.client.get(path).json["features"] == "semantic"
         by_hand.client.get(f"{path}/documents")
-        return len([statement for statement in statements if "LISTEN" not in statement])
+        # Labelling looks its phrases' vectors up in a few rounds, whose number depends on the tree.
+        lookups = [statement for statement in statements if "FROM embeddings" in statement]
+        assert len(lookups) < 10
+        return len([statement for statement in statements if "LISTEN" not in statement]) - len(lookups)
 
     assert count(range(10)) == count(range(10, 310))
 

@@ -219,3 +219,25 @@ def test_an_update_reads_only_what_has_changed(deployment, web, source):
         titles = [document["title"] for document in deployment.documents(job["id"])]
         assert titles == ["On /", "On /same", "On news", "On d", "", "On /behind"]
         assert sent == ["/changed"]
+
+
+@pytest.mark.parametrize("route", ["gather", "retry"])
+def test_a_site_that_was_cut_again_or_retried_is_still_revalidated(deployment, web, route):
+    bodies = {"/": article("/", "/same", "/late"), "/same": article("s"), "/late": article("l", "/behind")}
+    sent = []
+
+    def versioned(request):
+        if request.headers["If-None-Match"]:
+            return request.start(304, None)
+        sent.append(request.path)
+        return request.reply(bodies.get(request.path, article("b")), ETag='"1"')
+
+    start, *_ = [web.add(name, versioned) for name in (*bodies, "/behind")]
+    web.add("/late", reply(status=404))
+    job = deployment.run(features="lexical", site={"url": start})
+    web.add("/late", versioned)
+    everything = {"clusters": [cluster["id"] for cluster in job["clusters"]], "unclustered": True}
+    job = deployment.run(f"/jobs/{job['id']}/{route}", **(everything if route == "gather" else {}))
+    sent.clear()
+    assert deployment.run(f"/jobs/{job['id']}/update")["progress"]["total"] == 4
+    assert sent == ["/late", "/behind"]

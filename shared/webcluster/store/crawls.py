@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from sqlalchemy import Connection, delete, select, update
+from sqlalchemy import Connection, delete, insert, literal, select, update
 
 from webcluster.limits import MAX_DOCUMENTS
 from webcluster.store import jobs
@@ -32,6 +32,13 @@ def extend_log(connection: Connection, job_id: str, first: int, entries: Mapping
         for position, (url, entry) in enumerate(entries.items(), first)
     ]
     insert_rows(connection, crawl_log, rows, "ON CONFLICT DO NOTHING")
+
+
+def copy_log(connection: Connection, parent_id: str, job_id: str) -> None:
+    """For a job that took all of a crawl's pages, so that its update can revalidate them."""
+    copies = select(literal(job_id), *crawl_log.c["key", "position", "entry"])
+    own = copies.where(crawl_log.c.job_id == parent_id)
+    connection.execute(insert(crawl_log).from_select(crawl_log.c.keys(), own))
 
 
 def whole_log(connection: Connection, job_id: str) -> Sequence[bytes]:

@@ -66,6 +66,8 @@ def retry_job(job_id: str, query: Wait, headers: SubmitHeaders, json: JobOptions
     def fill(connection: Connection) -> None:
         own_job(connection, job_id, lock=True)
         documents.copy_for_retry(connection, job_id, job.id)
+        if job.site and job.total:  # without documents, it crawls anew
+            crawls.copy_log(connection, job_id, job.id)
 
     return answer(accept(job, fill, headers.idempotency_key), query.wait)
 
@@ -108,6 +110,8 @@ def gather_clusters(job_id: str, query: Wait, headers: SubmitHeaders, json: Gath
             raise Refusal(409, "The job was edited at this very moment. Load it again, then gather.")
         subtrees = {n for cluster_id in set(json.clusters) for n in tree.subtree_ids(cluster_id)}
         documents.copy_for_gather(connection, job_id, job.id, subtrees, json.unclustered)
+        if job.site:
+            crawls.copy_log(connection, job_id, job.id)
 
     return answer(accept(job, fill, headers.idempotency_key), query.wait)
 

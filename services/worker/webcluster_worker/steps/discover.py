@@ -99,8 +99,9 @@ class _Crawl:
     def _recall(self, updated_job: str, urls: Sequence[str]) -> None:
         """A request is conditional only if the page's links are known, since a 304 brings none."""
         packed = self._work.lease.read(partial(crawls.log_entries, job_id=updated_job, urls=urls))
-        entries = [LogEntry.unpacked(entry) for entry in packed]
-        self._earlier |= {entry.url: entry for entry in entries}
+        self._earlier |= (earlier := {entry.url: entry for entry in map(LogEntry.unpacked, packed)})
+        # A retry may have read a page that the crawl could not, and kept no links.
+        entries = [entry for entry in earlier.values() if entry.state != "failed"]
         pages = {self._with_credentials(e.page_url): self._with_credentials(e.url) for e in entries}
         self._validators |= {pages[url]: value for url, value in self._pages.validators(list(pages)).items()}
 

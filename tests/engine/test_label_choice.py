@@ -71,6 +71,16 @@ def test_a_subcluster_is_told_from_its_parent_and_keeps_its_name():
     assert labels == ["Excel", "Bread", "Excel macros", "Excel charts"]
 
 
+def test_a_bare_noun_takes_a_second_name():
+    texts = ["Tides: how the moon pulls", "Why tides follow the moon", "Moon, then tides", "Tables of tides"]
+    assert labels_of([texts, BREAD]) == ["Tides and moon", "Bread"]
+
+
+def test_a_subcluster_is_no_more_general_than_its_parent(real_encoder):
+    groups, parents = [SPORTS + BREAD, SPORTS, BREAD], [None, 0, 0]
+    assert labels_of(groups, parents, real_encoder, fixed={0: Label("Village fair", [])})[1] != "Sports"
+
+
 def test_a_new_topic_does_not_take_a_fixed_label():
     more = ["Bread with walnuts", "Walnuts in bread", "Bread, cheese or walnuts", "Stale bread"]
     assert labels_of([BREAD, more], fixed={0: Label("Walnut", [])})[1] != "Walnuts"

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 from itertools import islice
 
 import numpy as np
+from numpy.typing import NDArray
 
 from webcluster.engine.labels.excerpt import Excerpt
 from webcluster.engine.labels.grammar import is_vague
@@ -21,10 +22,10 @@ _LONGEST_KEYWORD = 3  # words
 _ROOT_LENGTH = 6  # what related words share though their stems differ: Australia, Australian
 _MOST_READ = 40  # phrases of each cluster
 _RESERVE, _SHORTLIST = 3, 7
-_DOCUMENTS_A_HEADING = 6
+_HEADINGS = 3
 _HEADING, _HEADINGS_WORD = 0.04, 0.3  # a title's least support, and what it gets of its words'
 _CONTENDER = 0.17  # of the best phrase's score
-_VAGUE = 0.35
+_VAGUE = 0.07
 
 Terms = frozenset[int]  # a phrase's, without the query and connectors: labels that share these are alike
 
@@ -35,7 +36,10 @@ class Candidate:
     terms: Terms
     support: float  # by counts: about the share of the cluster that has it, less if others do too
     fitness: float  # from 0 to 1, by its wording
+    rarity: float = 1  # from 0 to 1, in the other clusters
     is_vague: bool = False
+    is_one_word: bool = False
+    has_query: bool = False
     is_plain_noun: bool = False  # one or two words, and no name
     is_subject: bool = False  # a general one, which the documents need not hold
 
@@ -79,13 +83,14 @@ class Sample:
         self.rows: Integers = excerpt.rows[first:end]
         words = slice(*np.searchsorted(excerpt.documents, [first, end]))
         self._terms, self._documents = excerpt.terms[words], excerpt.documents[words] - first
+        self._title_terms = np.where(excerpt.in_title[words], self._terms, -1)
 
     def candidates(self) -> Iterator[Candidate]:
         """By support, the best first."""
         return map(self._candidate, self.family.ranked[self.group][:_MOST_READ].tolist())
 
     def shortlist(self) -> list[Candidate]:
-        """By score, the best first."""
+        """The best by support, up to a few that are well worded."""
         found: list[Candidate] = []
         best, good = 0.0, 0
         for candidate in self.candidates():
@@ -95,9 +100,7 @@ class Sample:
             found.append(candidate)
             best = max(best, candidate.score)
             good += candidate.fitness > GRAMMATICAL and not candidate.is_vague
-        found.sort(key=lambda candidate: -candidate.score)
-        contenders = (each for each in found[_RESERVE:_SHORTLIST] if each.score >= _CONTENDER * best)
-        return [*found[:_RESERVE], *contenders]
+        return found
 
     def headings(self) -> list[Candidate]:
         """Short titles with telling words: a chapter's title may name all of its sections.
@@ -113,16 +116,20 @@ class Sample:
             for number in list(numbers)[:_MOST_READ]
             if (each := self._candidate(number)).fitness > GRAMMATICAL and not each.is_vague
         )
-        return list(islice(found, 2 + len(self.rows) // _DOCUMENTS_A_HEADING))
+        return list(islice(found, _HEADINGS))
 
     def coverage(self, terms: Terms) -> Scores:
         """(rows,) 1 for a document that has all the terms, and less than its share for one that has some."""
+        return self._coverage(terms, self._terms)
+
+    def share_of_titles(self, terms: Terms) -> float:
+        return float(self._coverage(terms, self._title_terms).sum()) / len(self.rows)
+
+    def _coverage(self, terms: Terms, words: NDArray[np.int32]) -> Scores:
         shares = np.zeros(len(self.rows))
         for term in terms:
-            shares[self._documents[self._terms == term]] += 1 / len(
-                terms
-            )  # once, however often it is indexed
-        return shares**2
+            shares[self._documents[words == term]] += 1  # once, however often it is indexed
+        return (shares / max(len(terms), 1)) ** 2
 
     def keywords(self, label: Terms) -> list[str]:
         """Words and short names that repeat neither the label nor one another."""
@@ -156,13 +163,18 @@ class Sample:
             length = phrases.lengths.item(number)
             text, fitness = self.family.wording.phrase(starts, length, self.language)
             vague = is_vague(text, self.language)
-            is_common = (vague and text.isalpha()) or self.family.wording.is_common(starts[0], length)
+            is_common = (vague and text.isalpha()) or self.family.wording.is_common(
+                starts[0], length, self.language
+            )
             self._read[number] = Candidate(
                 text,
                 self._terms_of(number),
                 phrases.scores.item(number),
                 fitness if len(text) <= LONGEST_LABEL else 0,
+                rarity=phrases.rarity.item(number),
                 is_vague=vague,
+                is_one_word=length == 1,
+                has_query=phrases.has_query.item(number),
                 is_plain_noun=is_common
                 and length <= 2
                 and fitness > GRAMMATICAL

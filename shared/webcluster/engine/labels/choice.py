@@ -13,18 +13,17 @@ from webcluster.engine.labels.wording import listed
 from webcluster.engine.types import Topic
 
 _NAMELESS = "Other topics"
+_SURE = 4  # the score from which a name for a part of its cluster stands alone
+_PARTNER = 0.08  # of the first name's score, for a second
+_RARE = 0.5  # a name in a list is at most half as common in the other clusters
 # Shares of a cluster that a name describes:
-_FEW = 0.35  # below this, it gives way to a name for more
 _ENOUGH = 0.45  # below this, others join it
-_CLEAR = 0.55  # below this, a subtopic's name is joined by its siblings'
-_MOST = 0.7  # what a list of subtopics must reach
-_GAIN = 0.15  # what each further name in a list must add
+_MOST = 0.7  # likewise for one word; also what a list of subtopics must reach
+_GAIN = 0.1  # what a second name must add
 
-_RUNNER_UP = 0.25  # of the first name's score, for a further one
-_SOUND_FIT = 0.42  # for a name that is not the first choice
 _LONGEST_LIST = 3
 # What may stand before an English noun: a short name, or one word, and no plural.
-_ATTRIBUTE = re.compile(r"(?:[A-Z]\S*(?: [A-Z]\S*){1,2}|\S+)(?<![a-rt-z]s)")
+_ATTRIBUTE = re.compile(r"(?:[A-Z]\S*(?: [A-Z]\S*){1,2}|\S+)(?<![a-rt-z]s)(?<![a-z]{4}ing)")
 
 
 @dataclass(frozen=True)
@@ -32,6 +31,7 @@ class Name:
     text: str
     terms: Terms
     is_list: bool = False
+    is_subject: bool = False  # a general one
 
 
 @dataclass(frozen=True)
@@ -68,8 +68,12 @@ def choose_name(
     sample: Sample, options: Sequence[Option], subtopics: Sequence[tuple[Topic, Option]], taken: Taken
 ) -> Name:
     """`subtopics` come with their own best option."""
+    # Under "Video conferences", "Technology" would be a step back.
+    may_be_general = all(above.is_list or above.is_subject for above in taken.ancestors)
 
     def is_free(option: Option) -> bool:
+        if option.candidate.is_subject and not may_be_general:
+            return False
         return not taken.holds(Name(option.candidate.text, option.candidate.terms))
 
     free = list(filter(is_free, options))
@@ -78,35 +82,25 @@ def choose_name(
         spare = (Name(each.text, each.terms) for each in sample.candidates() if each.fitness > GRAMMATICAL)
         nameless = (Name(f"{_NAMELESS} {n}" if n > 1 else _NAMELESS, frozenset()) for n in count(1))
         return next(name for name in chain(spare, nameless) if not taken.holds(name))
-    if (share := _reach(free[0], options)) < _FEW:  # better a plain name for many than a vivid one for a few
-        free.sort(key=lambda option: option.share < max(_FEW, 1.5 * share) or not _is_sound(option))
-    best = free[0].candidate
+    best = free[0]
+    name = Name(best.candidate.text, best.candidate.terms, is_subject=best.candidate.is_subject)
     names = []
-    if best.is_plain_noun and sample.language == "en":
-        names += _qualified(Name(best.text, best.terms), sample, taken.ancestors)
+    if best.candidate.is_plain_noun and sample.language == "en":
+        names += _qualified(name, sample, taken.ancestors)
     lists = []
-    share = _reach(free[0], options)
-    if share < _ENOUGH or (best.is_vague and not names):
-        lists = [_largest_subtopics(sample, subtopics), _complements(sample, free)]
-    elif share < _CLEAR and best.terms and any(best.terms == o.candidate.terms for _, o in subtopics):
-        lists = [_largest_subtopics(sample, subtopics)]  # it is one subtopic's name
+    is_word = best.candidate.is_one_word
+    if best.share < (_MOST if is_word else _ENOUGH) and best.score < _SURE and not best.candidate.is_subject:
+        lists = [_largest_subtopics(sample, subtopics), _pair(sample, free, _GAIN)]
+    elif is_word and best.candidate.is_plain_noun and not names:
+        lists = [_pair(sample, free, 0)]  # "Date and time zone" predicts more than "Date"
     names = [_joined(chosen, sample) for chosen in lists if len(chosen) > 1] + names
     allowed = (name for name in names if not any(phrase <= name.terms for phrase in taken.bans.phrases))
-    return next((name for name in allowed if not taken.holds(name)), Name(best.text, best.terms))
-
-
-def _reach(option: Option, options: Sequence[Option]) -> float:
-    """The share of the cluster that has the phrase, or a part such as "bookmark" of "bookmark manager"."""
-    terms = option.candidate.terms
-    parts = (
-        each for each in options if each.candidate.terms and each.candidate.terms < terms and _is_sound(each)
-    )
-    return max([option.share, *(part.share for part in parts)])
+    return next((name for name in allowed if not taken.holds(name)), name)
 
 
 def _is_sound(option: Option) -> bool:
     name = option.candidate
-    return name.is_subject or (option.fit >= _SOUND_FIT and name.fitness > GRAMMATICAL and not name.is_vague)
+    return name.fitness > GRAMMATICAL and name.rarity > _RARE and not name.is_vague
 
 
 def _qualified(noun: Name, sample: Sample, ancestors: Sequence[Name]) -> list[Name]:
@@ -138,33 +132,31 @@ def _largest_subtopics(sample: Sample, subtopics: Sequence[tuple[Topic, Option]]
     return chosen if covered >= _MOST else []
 
 
-def _complements(sample: Sample, options: list[Option]) -> list[Option]:
-    """The best name, and those that describe most of what it leaves out."""
-    if options[0].candidate.fitness <= GRAMMATICAL:
+def _pair(sample: Sample, options: Sequence[Option], gain: float) -> list[Option]:
+    """The best name, and a second that several documents have and that describes this much more of them."""
+    best = options[0]
+    partners = [
+        each
+        for each in options[1:]
+        if each.score >= _PARTNER * best.score
+        and np.count_nonzero(each.coverage == 1) > 1
+        and (each.coverage - best.coverage).clip(0).mean() >= gain
+        and _is_sound(each)
+        and _may_join(each, [best], sample)
+    ]
+    if not partners or best.candidate.fitness <= GRAMMATICAL:
         return []
-    chosen, covered = options[:1], options[0].coverage
-    # Each fits only a part, so the fit to the whole counts less here.
-    scores = [option.candidate.score * option.fit for option in options]
-    while len(chosen) < _LONGEST_LIST and (covered.mean() < _ENOUGH or len(chosen) == 1):
-        gains = [
-            (gain * scores[place], place)
-            for place, option in enumerate(options)
-            if scores[place] >= _RUNNER_UP * scores[0]
-            and (gain := (option.coverage - covered).clip(0).mean()) >= _GAIN
-            and _is_sound(option)
-            and _may_join(option, chosen, sample)
-        ]
-        if not gains:
-            break
-        chosen.append(options[max(gains)[1]])
-        covered = np.maximum(covered, chosen[-1].coverage)
-    return chosen if covered.mean() >= _FEW else []
+    shares = [np.maximum(each.coverage, best.coverage).mean() for each in partners]
+    return [best, partners[np.argmax(np.square(shares) * [each.score for each in partners])]]
 
 
 def _may_join(option: Option, chosen: list[Option], sample: Sample) -> bool:
     new, roots = option.candidate, sample.roots(option.candidate.terms)
     return (
         len(_joined([*chosen, option], sample).text) <= LONGEST_LABEL
+        and all(new.is_subject == each.candidate.is_subject for each in chosen)
+        and not (new.has_query and any(each.candidate.has_query for each in chosen))
+        and bool(new.terms or new.is_subject)
         and all(roots.isdisjoint(sample.roots(each.candidate.terms)) for each in chosen)
         and all(new.text.casefold() not in each.candidate.text.casefold() for each in chosen)
     )

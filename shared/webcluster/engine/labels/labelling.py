@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import chain
 
 import numpy as np
@@ -66,7 +66,7 @@ def label_topics(
             )
             subtopics = [(topics[child], options[child][0]) for child in alike]
             name = choose_name(sample, options[number], subtopics, taken)
-            names[number] = name if name.terms else Name(name.text, _terms(name.text, corpus))
+            names[number] = name if name.terms else replace(name, terms=_terms(name.text, corpus))
             taken.add(names[number])
             text = heading(name.text, sample.language)
             labels[number] = Label(text, sample.keywords(name.terms) or [text])

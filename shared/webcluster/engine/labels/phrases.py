@@ -33,6 +33,7 @@ class Phrases:
     lengths: Integers
     scores: Scores  # 0 for what can be no label
     documents: Integers  # how many have it
+    rarity: Scores  # from 1 if no other group has it, to nearly 0 if they use it as often
     has_query: NDArray[np.bool_]
     word_merit: Scores  # the mean of its words'
     headings: Integers  # the candidates that are a whole title or part of one, by `word_merit`
@@ -53,7 +54,8 @@ def score_phrases(excerpt: Excerpt) -> Phrases:
     found[lengths, starts] = candidates
 
     documents, votes = _votes(excerpt, starts, candidates)
-    merit = (votes - CHANCE) / sizes * _distinctness(excerpt, phrase, groups, documents)
+    own_share, rarity = _distinctness(excerpt, phrase, groups, documents)
+    merit = (votes - CHANCE) / sizes * own_share * rarity
     # A phrase also speaks for the documents that have only its best word. An identifier is one word.
     best_word, word_merit = _word_merits(excerpt, start, length, np.append(merit, 0)[found[1]])
     is_identifier = _total(excerpt.gaps == Gap.UNDERSCORE, start, length) > 0
@@ -86,7 +88,7 @@ def score_phrases(excerpt: Excerpt) -> Phrases:
     headings = candidates[is_heading][np.argsort(starts[is_heading])]
     headings = headings[np.argsort(-word_merit[headings], kind="stable")]
     bounds = np.append(firsts, len(starts))
-    return Phrases(groups, length, scores, documents, has_query, word_merit, headings, bounds, starts)
+    return Phrases(groups, length, scores, documents, rarity, has_query, word_merit, headings, bounds, starts)
 
 
 def _votes(excerpt: Excerpt, starts: Integers, candidates: Integers) -> tuple[Integers, Scores]:
@@ -128,14 +130,15 @@ def _occurrences(excerpt: Excerpt) -> tuple[Integers, Integers, Integers]:
     return starts, lengths, ids
 
 
-def _distinctness(excerpt: Excerpt, phrases: Integers, groups: Integers, documents: Integers) -> Scores:
-    """From 0 to 1: the group's share of the phrase's documents, and less if others use it as often."""
+def _distinctness(
+    excerpt: Excerpt, phrases: Integers, groups: Integers, documents: Integers
+) -> tuple[Scores, Scores]:
+    """The group's share of each phrase's documents, and how much more seldom the others use it."""
     sizes = excerpt.sizes * excerpt.weights
     inside = documents * excerpt.weights[groups]
     everywhere = np.bincount(phrases, inside)[phrases]
     relative_rate = (everywhere - inside) / inside * (sizes / np.maximum(sizes.sum() - sizes, 1))[groups]
-    distinctness: Scores = inside / everywhere * (1 - 0.95 * np.minimum(relative_rate, 1))
-    return distinctness
+    return inside / everywhere, 1 - 0.95 * np.minimum(relative_rate, 1)
 
 
 def _wholeness(

@@ -64,10 +64,13 @@ class Wording:
         text, grammar = as_noun_phrase(text, words, before, language, with_dictionary=is_common)
         return text, fitness * grammar
 
-    def is_common(self, start: int, length: int) -> bool:
-        """Whether the list mostly writes these words in small letters."""
+    def is_common(self, start: int, length: int, language: str) -> bool:
+        """Whether the list mostly writes these words as it does common nouns."""
         spellings = (self._corpus.spellings[term] for term in self._terms[start : start + length])
-        return all(word.isalpha() and word.islower() for word in spellings)
+        return all(
+            word.isalpha() and word == (word.title() if language == "de" else word.lower())
+            for word in spellings
+        )
 
     def _spell(self, starts: list[int], length: int, language: str) -> tuple[str, int]:
         """The phrase as its documents most often write it, and where one does."""

@@ -9,7 +9,7 @@ from webcluster.engine.types import Document
 
 # "3.2. ", "E.21. ", "Chapter 37. ", "Anhang B. " and "第 9 章 ". A bare number stays: "3. Liga".
 _NUMBERING = re.compile(
-    r"^(?:(?:\d+|[A-Z])(?:\.\d+)+\.|(?P<word>[^\W\d]{4,10})\s(?:\d{1,3}|[A-Z]|[IVX]{2,5})\.|第\s?\d+\s?章)\s(?=\S)",
+    r"^(?:(?:\d+|[A-Z])(?:\.\d+)+\.|(?P<word>[^\W\d]{3,10})\s(?:\d{1,3}|[A-Z]|[IVX]{2,5})\.|第\s?\d+\s?章)\s(?=\S)",
     re.MULTILINE,
 )
 # "LONDON (Reuters) - "

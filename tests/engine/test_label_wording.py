@@ -57,6 +57,7 @@ def test_what_is_no_noun_phrase(language, words):
     [
         (Document("Chapter 12. Tides", "12.1. Springs\nText."), Document("Tides", "Springs\nText.")),
         (Document("E.21. Tides"), Document("Tides")),
+        (Document("فصل 4. التثبيت"), Document("التثبيت")),
         (Document("第 9 章 潮汐"), Document("潮汐")),
         (Document("Tides rise (AP)", "AP - The sea is up."), Document("Tides rise", "The sea is up.")),
         (Document("", "OSLO, Norway (Wire) - The sea is up."), Document("", "The sea is up.")),

@@ -38,12 +38,12 @@ class Profile:
 # A query's hits: often one sense has most of them, and the others have a few each.
 HITS = Profile(0.53, SHARP, size_bias=-0.3, cut=0.38, overlap_slope=5, background_slope=0.65, strictness=0.38)
 HITS_BY_WORDS = Profile(
-    1, LIGHT, size_bias=-0.55, cut=0.38, overlap_slope=5, background_slope=1, strictness=0.45
+    1, LIGHT, size_bias=-0.55, cut=0.4, overlap_slope=5.5, background_slope=1, strictness=0.45
 )
 
 # A site, a feed or a heap of links: the subjects are of more even size, and may be broad or narrow.
 COLLECTION = Profile(
-    0.42, BROAD, size_bias=0.8, cut=-0.225, cohesion_slope=1.3, overlap_slope=6, overlap_quantile=0.1
+    0.42, BROAD, size_bias=0.8, cut=-0.26, cohesion_slope=1.4, overlap_slope=6, overlap_quantile=0.1
 )
 COLLECTION_BY_WORDS = Profile(1, LIGHT, size_bias=0.7, cut=0.05, cohesion_slope=0.68, background_slope=0.6)
 

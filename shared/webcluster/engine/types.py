@@ -49,7 +49,7 @@ class Features:
     terms: Sequence[str]  # the name of each sparse column
     ranked_words: Sequence[RankedWord] = ()
     notes: Sequence[str] = ()
-    has_query: bool = False  # whether the documents are the hits of a known query
+    has_query: bool = False  # whether the documents are the hits of a query, given or implied
 
 
 @dataclass(frozen=True)

@@ -4,6 +4,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from webcluster.engine.features.selection import unit_length
+from webcluster.engine.profiles import LONG_ENOUGH_FOR_ASPECTS
 from webcluster.engine.text.corpus import Corpus, Role
 from webcluster.engine.types import Features, Integers
 
@@ -25,7 +26,11 @@ _LEAST_PAGES = 15
 
 def lexical_features(corpus: Corpus) -> Features:
     """Unit rows. A document with only stop words and query words gets an empty one."""
-    terms = np.flatnonzero(~corpus.is_stop & ~corpus.is_query)
+    is_query = corpus.is_query.copy()
+    # Snippets that nearly all hold one word are a search's hits, unlike a site's whole pages.
+    if len(corpus.documents) >= LONG_ENOUGH_FOR_ASPECTS and _are_snippets(corpus):
+        is_query[implied_query(corpus)] = True
+    terms = np.flatnonzero(~corpus.is_stop & ~is_query)
     table = corpus.counts[:, terms].astype(np.float32)
     rows = table.shape[0]
 
@@ -41,19 +46,23 @@ def lexical_features(corpus: Corpus) -> Features:
         np.zeros((rows, 0), np.float32),
         unit_length(table),
         [corpus.terms[term] for term in terms.tolist()],
-        has_query=bool(corpus.is_query.any()),
+        has_query=bool(is_query.any()),
     )
 
 
 def implied_query(corpus: Corpus) -> Integers:
     """The terms that nearly every document holds: what was searched for, where the caller did not say."""
     rows = corpus.counts.shape[0]
-    least = _LEAST_PAGES if len(corpus.tokens) > _SNIPPET_WORDS * rows else _LEAST_SNIPPETS
+    least = _LEAST_SNIPPETS if _are_snippets(corpus) else _LEAST_PAGES
     if corpus.is_query.any() or rows < least:
         return np.zeros(0, np.intp)
     frequency = np.bincount(corpus.counts.indices, minlength=len(corpus.terms))
     shared = np.flatnonzero((frequency >= _NEARLY_ALL * rows) & ~corpus.is_stop)
     return shared[np.argsort(-frequency[shared], kind="stable")[:_QUERY_WORDS]]
+
+
+def _are_snippets(corpus: Corpus) -> bool:
+    return len(corpus.tokens) <= _SNIPPET_WORDS * len(corpus.documents)
 
 
 def _in_titles(corpus: Corpus) -> csr_array:

@@ -49,7 +49,7 @@ COLLECTION_BY_WORDS = Profile(1, LIGHT, size_bias=0.7, cut=0.05, cohesion_slope=
 
 # Too few documents to show what is usual among them. What they all share suggests one subject.
 SHORT = Profile(0.36, SHARP, size_bias=-0.4, cut=0.52, count_slope=0.007, background_slope=-0.6)
-SHORT_BY_WORDS = Profile(1, SHARP, size_bias=0, cut=0.41, background_slope=-0.3)
+SHORT_BY_WORDS = Profile(1, SHARP, size_bias=-0.4, cut=0.41, background_slope=-0.3)
 
 
 def profile_for(count: int, *, has_query: bool, has_vectors: bool) -> Profile:

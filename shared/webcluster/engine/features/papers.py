@@ -25,7 +25,7 @@ _MIN_DOCUMENTS = 2  # a word in one document joins it to no other
 def paper_features(corpus: Corpus, parameters: Parameters, kind: FeatureKind) -> Features:
     """One row for each row of the corpus."""
     build = {"proximity": _proximity, "cidf": _cidf, "position": _position}[kind]
-    features = build(corpus, parameters.options)
+    features = replace(build(corpus, parameters.options), has_query=True)
     if len(corpus.documents) and not corpus.is_query[corpus.tokens].any():
         return replace(features, notes=[f"No document holds a word of the query, on which {kind} depends."])
     return features

@@ -9,6 +9,7 @@ import signal
 import subprocess
 import sys
 from contextlib import suppress
+from functools import partial
 
 import pytest
 from click.testing import CliRunner
@@ -228,7 +229,10 @@ def test_a_terminal_sees_progress_and_ctrl_c_cancels_the_job(service, web, tmp_p
         return text in shown
 
     command = [WEBCLUSTER, "run", tmp_path / "list", "--server", service.url, "-q", "interrupt me"]
-    with subprocess.Popen(command, stderr=theirs, env=environment() | {"TERM": "xterm"}) as process:
+    # A shell ignores SIGINT for what it runs in the background, and children inherit that.
+    listen = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
+    variables = environment() | {"TERM": "xterm"}
+    with subprocess.Popen(command, stderr=theirs, env=variables, preexec_fn=listen) as process:
         eventually(lambda: shows(b"reading") and shows(b"0/1"))
         process.send_signal(signal.SIGINT)
         eventually(lambda: shows(b"the job was cancelled"))

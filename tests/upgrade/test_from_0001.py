@@ -137,7 +137,7 @@ def test_unfinished_jobs_finish_and_fetch_only_what_they_lacked(upgraded):
 def test_an_old_job_can_be_built_on_and_edited(upgraded, name):
     path, old = f"/jobs/{IDS[name]}", upgraded.before[name]["job"]
     labels = {cluster["id"]: cluster["label"] for cluster in old["clusters"]}
-    assert groups(upgraded.run(f"{path}/gather", clusters=list(labels))) == THEIR_GROUPS
+    assert groups(upgraded.run(f"{path}/gather", clusters=list(labels), k=2)) == THEIR_GROUPS
     assigned = upgraded.run(f"{path}/assign", documents=TWO_TOPICS[3:5])
     assert {cluster["id"]: cluster["label"] for cluster in assigned["clusters"]} == labels
     assert upgraded.request("PATCH", f"{path}/clusters/0", json={"label": "Mine"}).ok

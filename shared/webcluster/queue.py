@@ -16,14 +16,21 @@ class Limits:
     places: int
     of_one_owner: int
     of_one_job: int = 1
+    # Beyond an owner's share, so that its tasks which wait for something slow don't hold up its others:
+    for_other_waits: int = 0  # for one task each of the sites and services that none of those waits for
+    for_no_wait: int = 0  # for tasks that have not had to wait for anything
+
+    @property
+    def most_of_one_owner(self) -> int:
+        return self.of_one_owner + self.for_other_waits + self.for_no_wait
 
 
 # Queues share no places, and no owner can fill a queue, so a newcomer's small job starts at once.
 QUEUES: dict[QueueName, Limits] = {
     # Small jobs, whole. Most of their time is spent waiting for pages.
-    "quick": Limits(places=96, of_one_owner=24),
+    "quick": Limits(places=192, of_one_owner=24, for_other_waits=16, for_no_wait=8),
     # The reading of large jobs, in pieces, and crawls.
-    "bulk": Limits(places=48, of_one_owner=20, of_one_job=8),
+    "bulk": Limits(places=80, of_one_owner=20, of_one_job=8, for_other_waits=8, for_no_wait=4),
     # The clustering of large jobs, each in a child process.
     "heavy": Limits(places=2, of_one_owner=1),
     # Last tries, one at a time, so that what kills a worker can't use up another job's last try.

@@ -9,6 +9,7 @@ def upgrade() -> None:
     op.add_column("tasks", sa.Column("positions", sa.JSON()))
     op.add_column("tasks", sa.Column("not_before", sa.Double()))
     op.add_column("tasks", sa.Column("published_at", sa.Double()))
+    op.add_column("tasks", sa.Column("waits_for", sa.LargeBinary()))
     op.create_index("tasks_by_owner", "tasks", ["owner", "queue"])
     # A job that was being read in pieces starts again, and is split anew from what it still lacks.
     op.execute(

@@ -15,7 +15,7 @@ from webcluster.store import jobs, results, tasks
 from webcluster.store.database import UNAVAILABLE, Database, Record
 from webcluster.store.tasks import LeaseLost
 from webcluster_worker.lease import Lease
-from webcluster_worker.steps.context import JobFailure, Postponed, Tools, Work
+from webcluster_worker.steps.context import BackInLine, JobFailure, Postponed, Tools, Work
 from webcluster_worker.tasks import TASKS
 
 _SECONDS_BETWEEN_LOOKS_AT_A_DOWNLOAD = 1
@@ -92,6 +92,8 @@ def attempt(function: Callable[[Work], None], tools: Tools, lease: Lease, job: R
             function(Work(tools, lease, job))
         except (LeaseLost, *UNAVAILABLE):
             raise
+        except BackInLine:
+            pass
         except Postponed as postponed:
             _postpone(lease, postponed.seconds)
         except ModelPending:

@@ -44,8 +44,11 @@ def start_job(work: Work) -> None:
         return
     read(work)
     if work.tools.children and _is_costly(work):
+        work.begin_wait("a child process")
         work.tools.children.run_in_turn(cluster, work)
         return
+    if work.options.naming == "model" and work.job.total:
+        work.begin_wait("the naming model")
     # Naming by a model is mostly waiting, which must not keep the owner's other jobs from their turn.
     with nullcontext() if work.options.naming == "model" else work.computing():
         cluster(work)

@@ -15,8 +15,8 @@ from sqlalchemy import Connection, Double, bindparam, delete, func, insert, sele
 from webcluster.queue import LARGEST_QUICK_JOB, QUEUES, Message, QueueName, Step
 from webcluster.store import jobs, workers
 from webcluster.store.clock import Now
-from webcluster.store.database import Record, publish_after_commit
-from webcluster.store.tables.queue import tasks
+from webcluster.store.database import Record, digest, publish_after_commit
+from webcluster.store.tables.queue import WAITING_AGAIN, tasks
 
 MAX_CRASHES = 3
 
@@ -24,7 +24,7 @@ _other = tasks.alias("other")
 _is_due = tasks.c.not_before.is_(None) | (tasks.c.not_before <= Now())
 # Early pieces first, so that a job of few pieces overtakes a long one.
 _IN_LINE = (
-    select(*tasks.c["id", "job_id", "published_at"])
+    select(*tasks.c["id", "job_id", "published_at", "waits_for"])
     .where(tasks.c.owner == bindparam("owner"), tasks.c.queue == bindparam("queue"), _is_due)
     .order_by(tasks.c.piece.nulls_first(), tasks.c.id)
 )
@@ -67,7 +67,6 @@ _BACKLOG = (
     .where(tasks.c.lease.is_(None))
     .group_by(tasks.c.queue)
 )
-_WAITING_AGAIN = {"lease": None, "leased_until": None, "published_at": None}
 
 
 class LeaseLost(Exception):
@@ -106,22 +105,78 @@ def add(
     publish(connection, next_in_line(connection, owner, queue))
 
 
+class _Share:
+    """The places that one owner holds in a queue."""
+
+    def __init__(self, queue: QueueName, consumers: int, line: Sequence[Record]) -> None:
+        self._limits, self._consumers = QUEUES[queue], consumers
+        self._by_job: Counter[str] = Counter()
+        self._by_wait: Counter[bytes | None] = Counter()
+        for task in line:
+            if task.published_at is not None:
+                self.take(task)
+
+    def take(self, task: Record) -> None:
+        self._by_job[task.job_id] += 1
+        self._by_wait[task.waits_for] += 1
+
+    def fits(self, task: Record) -> bool:
+        has_room = self._by_job[task.job_id] < self._limits.of_one_job * self._consumers
+        return has_room and self.has_place_for(task.waits_for)
+
+    def has_place_for(self, wait: bytes | None) -> bool:
+        limits, consumers, held = self._limits, self._consumers, self._by_wait.total()
+        if held < limits.of_one_owner * consumers:
+            return True
+        if held >= limits.most_of_one_owner * consumers:
+            return False
+        if wait is None:
+            return self._by_wait[None] < limits.for_no_wait * consumers
+        waiting = held - self._by_wait[None]
+        return (
+            not self._by_wait[wait] and waiting < (limits.of_one_owner + limits.for_other_waits) * consumers
+        )
+
+
+def _share(connection: Connection, queue: QueueName, line: Sequence[Record]) -> _Share:
+    return _Share(queue, max(1, len(workers.live(connection, queue))) if len(line) > 1 else 1, line)
+
+
 def next_in_line(connection: Connection, owner: str, queue: QueueName) -> list[int]:
     """The waiting tasks that fit in the owner's share of the queue. The broker never holds more of them."""
     line = connection.execute(_IN_LINE, {"owner": owner, "queue": queue}).all()
-    under_way = Counter(task.job_id for task in line if task.published_at is not None)
-    if len(line) == under_way.total():
+    if not (unpublished := [task for task in line if task.published_at is None]):
         return []
-    consumers = max(1, len(workers.live(connection, queue))) if len(line) > 1 else 1
-    free = QUEUES[queue].of_one_owner * consumers - under_way.total()
-    chosen: list[int] = []
-    for task in line:
-        if len(chosen) >= free:
-            break
-        if task.published_at is None and under_way[task.job_id] < QUEUES[queue].of_one_job * consumers:
-            under_way[task.job_id] += 1
+    share, chosen = _share(connection, queue, line), []
+    for task in unpublished:
+        if share.fits(task):
+            share.take(task)
             chosen.append(task.id)
     return chosen
+
+
+def begin_wait(connection: Connection, job: Record, task: Task, what: str) -> bool:
+    """Notes what a held task is about to wait for. False if its owner has no place for that.
+
+    The task is then back in line, where it is passed by those that wait for something else.
+    """
+    line = connection.execute(_IN_LINE, {"owner": task.owner, "queue": task.queue}).all()
+    wait, others = digest(what), [other for other in line if other.id != task.id]
+    if any(own.id == task.id and own.waits_for == wait for own in line):
+        return True
+    note_wait(connection, task, what)
+    if _share(connection, task.queue, others).has_place_for(wait):
+        # It no longer counts among the tasks that wait for nothing, so another of those may fit.
+        publish(connection, next_in_line(connection, task.owner, task.queue))
+        return True
+    postpone(connection, task)
+    if task.step == "start" and not job.done:  # or its `deadline` would run out in the line
+        jobs.change(connection, job.id, status="queued", stage="queued", started_at=None)
+    return False
+
+
+def note_wait(connection: Connection, task: Task, what: str) -> None:
+    connection.execute(update(tasks).where(tasks.c.id == task.id).values(waits_for=digest(what)))
 
 
 def publish(connection: Connection, task_ids: Sequence[int]) -> None:
@@ -181,7 +236,7 @@ def renew(connection: Connection, leases: Collection[str], lease_seconds: float)
 def postpone(connection: Connection, task: Task, seconds: float = 0) -> None:
     """Puts a held task back in line, to be run no sooner than in `seconds`."""
     later = {"queued_at": time.time() + seconds, "not_before": Now() + seconds if seconds else None}
-    connection.execute(update(tasks).where(tasks.c.id == task.id).values(_WAITING_AGAIN | later))
+    connection.execute(update(tasks).where(tasks.c.id == task.id).values(WAITING_AGAIN | later))
 
 
 def complete(connection: Connection, task: Task) -> bool:
@@ -206,7 +261,7 @@ def record_crash(connection: Connection, job_id: str, lease: str, if_lapsed: boo
     task = connection.execute(
         update(tasks)
         .where(*held)
-        .values(_WAITING_AGAIN | {"crashes": tasks.c.crashes + 1})
+        .values(WAITING_AGAIN | {"crashes": tasks.c.crashes + 1})
         .returning(*tasks.c["id", "crashes"])
     ).first()
     if job is None or task is None:

@@ -4,6 +4,7 @@ import threading
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from functools import partial
 from typing import TYPE_CHECKING
 
 from webcluster.backends import load_backends
@@ -12,6 +13,7 @@ from webcluster.engine.encoders.protocol import Encoder
 from webcluster.engine.features.embedding import estimates_vectors, uses_encoder
 from webcluster.schemas import JobOptions
 from webcluster.settings import Settings
+from webcluster.store import tasks
 from webcluster.store.database import Record
 from webcluster_worker.caching_encoder import CachingEncoder
 from webcluster_worker.cpu_turns import CpuTurns
@@ -36,6 +38,10 @@ class Postponed(Exception):
     def __init__(self, seconds: float = 0) -> None:
         super().__init__(seconds)
         self.seconds = seconds
+
+
+class BackInLine(Exception):
+    """The task has given its lease back, and runs again when its owner has a place for it."""
 
 
 class Tools:
@@ -91,6 +97,11 @@ class Work:
         with self.tools.cpu_turns.take((self.job.owner, self.lease.task.queue), self.lease.progress):
             self.lease.progress()
             yield
+
+    def begin_wait(self, what: str) -> None:
+        """Goes before any wait that may be long. Raises BackInLine if the owner has enough such tasks."""
+        if not self.lease.write(partial(tasks.begin_wait, task=self.lease.task, what=what)):
+            raise BackInLine
 
     def encodes_ahead(self) -> bool:
         """Whether the engine will ask for every text's vector, so that each can be encoded as it is read."""

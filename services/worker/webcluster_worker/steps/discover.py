@@ -10,7 +10,7 @@ from sqlalchemy import Connection
 from webcluster.inputs.entries import Entry
 from webcluster.store import crawls, documents, jobs
 from webcluster.store.database import Record
-from webcluster.urls import split_url, with_scheme
+from webcluster.urls import site_of, split_url, with_scheme
 from webcluster_worker.crawl.frontier import Frontier
 from webcluster_worker.crawl.log import LogEntry
 from webcluster_worker.crawl.reports import failure_of, notes_on
@@ -30,6 +30,7 @@ def discover(work: Work) -> None:
     """Does nothing for a job whose crawl has ended, or that was given copies of another's documents."""
     crawl = work.lease.read(partial(crawls.find, job_id=work.job.id))
     if crawl.notes is None if crawl else work.job.total == 0:
+        work.begin_wait(site_of(work.job.site["url"]))
         with work.timed("discovering"):
             _Crawl(work).run()
 

@@ -1,15 +1,15 @@
 """Gets each document its text and its vector: from storage where it is fresh, from the web otherwise."""
 
 import time
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from functools import partial
 
 from sqlalchemy import Connection
 
-from webcluster.store import counters, crawls, documents, jobs, reuse
+from webcluster.store import counters, crawls, documents, jobs, reuse, tasks
 from webcluster.store.database import Record, batches
-from webcluster.urls import with_scheme
+from webcluster.urls import site_of, with_scheme
 from webcluster_worker.fetch import FetchOutcome, Unread
 from webcluster_worker.fetch.outcomes import SITEMAP
 from webcluster_worker.steps.context import Postponed, Work
@@ -34,6 +34,7 @@ class _Reading:
         self._lease = work.lease
         self._is_piece = work.lease.task.piece is not None
         self._waiting_for: dict[bytes, list[int]] = defaultdict(list)  # positions, by page key
+        self._sites: dict[bytes, str] = {}  # by page key
         self._pages = PageWriter(work)
         self._sitemaps: list[str] = []
         self._unsaved_positions: list[int] = []
@@ -82,6 +83,8 @@ class _Reading:
 
     def _fetch(self, keys_by_url: dict[str, bytes]) -> bool:
         urls, owner = list(keys_by_url), self._work.job.owner
+        self._sites = {key: site_of(url) for url, key in keys_by_url.items()}
+        self._work.begin_wait(self._main_site())
         with self._work.tools.reader.read(
             urls, owner=owner, validators=self._pages.validators(urls)
         ) as reading:
@@ -99,6 +102,10 @@ class _Reading:
                     reading.start_no_more()
         self._save()
         return not self._waiting_for
+
+    def _main_site(self) -> str:
+        """The one with the most pages still to come. As the quick sites finish, that is a slow one."""
+        return Counter(self._sites[key] for key in self._waiting_for).most_common(1)[0][0]
 
     def _must_wait(self, blocked_for: float | None) -> bool:
         """Whether to give the place up. A small job stays in line for a host that is only busy."""
@@ -137,6 +144,8 @@ class _Reading:
         def save(connection: Connection, job: Record) -> None:
             done = job.done + documents.mark_ready(connection, job.id, self._unsaved_positions)
             jobs.change(connection, job.id, done=done, stage="reading" if done < job.total else "clustering")
+            if self._waiting_for:
+                tasks.note_wait(connection, self._lease.task, self._main_site())
             self._pages.save(connection)
 
         if self._unsaved_positions:

@@ -49,6 +49,7 @@ def _search_backend(work: Work, request: Search) -> AddHits:
         raise JobFailure(
             "The worker has no such backend: give it the same WEBCLUSTER_BACKENDS file as the API."
         )
+    work.begin_wait(f"the backend {request.backend}")
     try:
         listing = search_backend(backend, work.job.query, request.size)
     except SearchError as error:

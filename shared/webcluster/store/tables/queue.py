@@ -1,6 +1,6 @@
 """Work that is still to do, and who does it."""
 
-from sqlalchemy import Column, Double, Index, Integer, Table, Text
+from sqlalchemy import Column, Double, Index, Integer, LargeBinary, Table, Text
 
 from webcluster.store.tables.base import Json, Serial, job_id_column, metadata
 
@@ -15,6 +15,7 @@ tasks = Table(
     Column("piece", Integer),
     Column("positions", Json),  # the documents of a piece
     Column("queue", Text, nullable=False),
+    Column("waits_for", LargeBinary),  # a digest of the site or service that it last said it waits for
     Column("queued_at", Double, nullable=False),
     Column("not_before", Double),
     Column("published_at", Double),  # unset while it waits for its owner's turn
@@ -24,6 +25,7 @@ tasks = Table(
     Index("tasks_by_job", "job_id"),
     Index("tasks_by_owner", "owner", "queue"),
 )
+WAITING_AGAIN = {"lease": None, "leased_until": None, "published_at": None}
 
 # No foreign key: a webhook is still owed after its job's `ttl` has passed.
 deliveries = Table(

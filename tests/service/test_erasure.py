@@ -3,6 +3,7 @@
 import uuid
 
 import psycopg
+import pytest
 
 from tests.support.processes import eventually
 from tests.support.samples import TWO_TOPICS, publish
@@ -80,7 +81,10 @@ def test_a_searchs_copy_goes_with_the_last_job_that_held_the_text(deployment):
     assert deployment.run(f"/jobs/{found['id']}/update")["change"]["added"] == 0
 
 
-def test_labels_that_came_from_an_erased_hit_leave_the_jobs_that_took_them_over(deployment):
+@pytest.mark.parametrize("search_goes_first", [False, True])
+def test_labels_that_came_from_an_erased_hit_leave_the_jobs_that_took_them_over(
+    deployment, search_goes_first
+):
     tag, word = marker(), marker()
     secret = [{"title": word, "text": f"{tag} {word} {n}"} for n in "ab"]
     holder = deployment.run(documents=secret)
@@ -96,8 +100,14 @@ def test_labels_that_came_from_an_erased_hit_leave_the_jobs_that_took_them_over(
         deployment.run(f"/jobs/{found['id']}/assign", documents=others),
     ]
     assert all(word in str(job["clusters"]).lower() for job in heirs)
-    for job in (first, holder):
+    heirs.append(deployment.run(f"/jobs/{found['id']}/update", documents=others))
+    gathered = deployment.run(f"/jobs/{heirs[0]['id']}/gather", clusters=[its_cluster])
+    assert word in str(gathered["gathered"]).lower()
+    for job in (first, found) if search_goes_first else (first,):
         deployment.delete(f"/jobs/{job['id']}")
+    assert [deployment.job(job["id"])["clusters"] for job in heirs] == [job["clusters"] for job in heirs]
+    deployment.delete(f"/jobs/{holder['id']}")
+    assert word[:8] not in everything_stored(deployment).lower()
     for job in heirs:
         now = deployment.job(job["id"])
         assert word not in str(now).lower()

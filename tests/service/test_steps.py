@@ -7,6 +7,7 @@ import pytest
 from sqlalchemy import event
 
 from tests.support.planted import Recording, long_list
+from tests.support.samples import TWO_TOPICS
 from tests.support.web import Web, page, reply
 from webcluster.engine.encoders.onnx import OnnxEncoder
 from webcluster.engine.encoders.protocol import ModelPending
@@ -16,6 +17,7 @@ from webcluster.store import schema, tasks
 from webcluster_api.app import create_app
 from webcluster_worker import attempts as attempts_module
 from webcluster_worker.attempts import Attempts
+from webcluster_worker.steps import cluster as cluster_step
 from webcluster_worker.steps.context import Tools
 
 
@@ -109,3 +111,33 @@ def test_a_job_that_waits_for_the_model_holds_no_place_and_counts_no_crash(datab
 
     assert by_hand.run_all() == ["start"]
     assert by_hand.client.get(path).json["features"] == "semantic"
+
+
+@pytest.mark.parametrize("kind", ["assign", "update"])
+def test_a_job_that_runs_while_a_hit_is_erased_keeps_none_of_its_labels(by_hand, monkeypatch, kind):
+    client = by_hand.client
+
+    def run(path, **fields):
+        location = client.post(path, json=fields).location
+        by_hand.run_all()
+        return location
+
+    secret = [{"title": "Wombatry", "text": f"Leaflet wombatry {n}"} for n in "ab"]
+    others = [{**document, "text": "Leaflet"} for document in TWO_TOPICS]
+    holder = run("/jobs", documents=secret, features="lexical")
+    run("/jobs", documents=others, features="lexical")
+    found = run("/jobs", query="leaflet", search={"backend": "stored"}, k=3, features="lexical")
+    client.patch(f"{found}/clusters/0", json={"label": "Wombatry"})
+    step, labels = getattr(cluster_step, kind), []
+
+    def erasing_meanwhile(*arguments):
+        outcome = step(*arguments)
+        labels.extend(cluster.label for cluster in outcome.clustering.clusters)
+        client.delete(holder)
+        return outcome
+
+    monkeypatch.setattr(cluster_step, kind, erasing_meanwhile)
+    heir = run(f"{found}/{kind}", documents=others)
+    assert "Wombatry" in str(labels)
+    assert client.get(heir).json["status"] == "succeeded"
+    assert "wombatry" not in (client.get(heir).text + client.get(f"{heir}/removed").text).lower()

@@ -39,7 +39,9 @@ def upgrade() -> None:
         sa.Column("url", sa.Text()),
         sa.Column("title", sa.Text(), nullable=False),
         sa.Column("path", sa.JSON(), nullable=False),
+        sa.Column("hit_key", sa.LargeBinary()),
     )
+    _record_borrowed_hits()
     op.create_table(
         "edits",
         _job_id(),
@@ -50,6 +52,27 @@ def upgrade() -> None:
         sa.Column("made_at", sa.Double(), nullable=False),
         sa.Column("subjects", sa.JSON(), nullable=False),
         sa.Column("inverse", sa.JSON()),
+    )
+
+
+def _record_borrowed_hits() -> None:
+    op.create_table(
+        "borrowed_hits",
+        _job_id(),
+        sa.Column("hit_key", sa.LargeBinary(), primary_key=True),
+        sa.Column("url", sa.Text()),
+        sa.Column("title", sa.Text(), nullable=False),
+        sa.Column("text_key", sa.LargeBinary()),
+        sa.Column("read_text_key", sa.LargeBinary()),
+    )
+    op.create_index("borrowed_hits_by_hit", "borrowed_hits", ["hit_key"])
+    op.execute(
+        "INSERT INTO borrowed_hits "
+        "SELECT j.id, d.hit_key, d.url, d.title || ' ' || coalesce(p.title, ''), d.text_key, "
+        "coalesce(p.text_key, d.text_key) "
+        "FROM jobs j JOIN documents d ON d.job_id = j.assign_to "
+        "LEFT JOIN pages p ON p.job_id = d.job_id AND p.key = d.page_key "
+        "WHERE d.hit_key IS NOT NULL ON CONFLICT DO NOTHING"
     )
 
 

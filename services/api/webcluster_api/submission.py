@@ -14,7 +14,7 @@ from webcluster.inputs.entries import Entry
 from webcluster.logs import about_job
 from webcluster.parameters import NO_NAMING_MODEL, choose_method
 from webcluster.schemas import UNFINISHED, FetchPolicy, Job
-from webcluster.store import documents, job_views, jobs, tasks
+from webcluster.store import borrowed_hits, documents, job_views, jobs, tasks
 from webcluster.store.database import Record
 from webcluster.store.jobs import Idempotency, NewJob
 from webcluster_api.access import owner
@@ -49,6 +49,7 @@ def accept(job: NewJob, fill: Fill, idempotency_key: str | None = None) -> str:
             _refuse_if_backed_up(connection)
             _hold_sources(connection, job)
             jobs.create(connection, job, idempotency)
+            borrowed_hits.pass_on(connection, job)
             fill(connection)
             tasks.add_first(connection, job)
     except IntegrityError:

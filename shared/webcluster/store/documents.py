@@ -54,7 +54,7 @@ TEXT = func.coalesce(texts.text_at(TEXT_KEY), "")
 FETCHED_AT = _of_page(pages.c.fetched_at, _was_read)
 # People are shown the title that they supplied; the engine reads the page's own.
 SHOWN_TITLE = func.coalesce(func.nullif(documents.c.title, ""), _of_page(pages.c.title), "")
-_READ_TITLE = func.coalesce(func.nullif(_of_page(pages.c.title), ""), documents.c.title)
+READ_TITLE = func.coalesce(func.nullif(_of_page(pages.c.title), ""), documents.c.title)
 CELLS = type_coerce(texts.text_at(documents.c.cells_key), _JsonText)
 REASON = func.coalesce(documents.c.problem, _of_page(pages.c.reason))
 # A supplied snippet stands in for a page that could not be read; a title alone does not.
@@ -70,7 +70,7 @@ IN_RANGE = _OF_JOB & documents.c.position.between(bindparam("first"), bindparam(
 _LISTED = IN_RANGE & documents.c.position.in_(bindparam("positions", expanding=True))
 _CONTENT = select(
     *documents.c["position", "url"],
-    _READ_TITLE.label("title"),
+    READ_TITLE.label("title"),
     func.substr(TEXT, 1, bindparam("characters")).label("text"),
     READABLE.label("readable"),
     REASON.label("reason"),

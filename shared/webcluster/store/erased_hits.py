@@ -2,16 +2,16 @@
 
 import re
 import struct
-from collections import defaultdict
 from collections.abc import Callable, Collection, Iterator, Sequence
 from typing import Any
 
-from sqlalchemy import Connection, bindparam, delete, select, update
+from sqlalchemy import Connection, bindparam, delete, select, union, update
 
 from webcluster.store import texts
-from webcluster.store.database import batches
-from webcluster.store.tables.documents import documents, embeddings, pages
+from webcluster.store.database import Record, batches
+from webcluster.store.tables.documents import borrowed_hits, documents, embeddings, pages
 from webcluster.store.tables.jobs import jobs
+from webcluster.store.tables.queue import WAITING_AGAIN, tasks
 from webcluster.store.tables.results import clusters, edits, removed_documents, results, vectors
 
 REASON = "The document that the search found has since been erased."
@@ -19,14 +19,19 @@ _NO_LABEL = "Erased"
 _WORD = re.compile(r"\w+")
 _REPORTED_WORDS = ("ranked_words", "change")
 
-_IS_HIT = documents.c.hit_key.in_(bindparam("keys", expanding=True))
+_KEYS = bindparam("keys", expanding=True, type_=documents.c.hit_key.type)
+_IS_HIT = documents.c.hit_key.in_(_KEYS)
+_IS_BORROWED = borrowed_hits.c.hit_key.in_(_KEYS)
+_CONCERNED = union(
+    select(documents.c.job_id).where(_IS_HIT), select(borrowed_hits.c.job_id).where(_IS_BORROWED)
+)
 _BLANK = dict.fromkeys(("given_id", "url", "page_key", "text_key", "hit_key")) | {
     "title": "",
     "problem": REASON,
 }
 _HELD_TEXTS = [
-    select(table.c.title, texts.text_at(table.c.text_key)).where(table.c.job_id == bindparam("job"))
-    for table in (documents, pages)
+    select(key.table.c.title, texts.text_at(key)).where(key.table.c.job_id == bindparam("job"))
+    for key in (documents.c.text_key, pages.c.text_key, borrowed_hits.c.read_text_key)
 ]
 
 
@@ -34,33 +39,63 @@ def blank(connection: Connection, entry_keys: Collection[bytes]) -> set[bytes]:
     """Empties the documents that were found under these entries. Returns the text keys to release."""
     released: set[bytes] = set()
     for keys in batches(list(entry_keys)):
-        # Again and again, because a gather may copy a job's hits until that job is locked.
-        while holders := sorted(
-            connection.scalars(select(documents.c.job_id).where(_IS_HIT).distinct(), {"keys": keys})
-        ):
-            for job_id in holders:
+        # Again and again, because a new job may copy or borrow another's hits until that one is locked.
+        while concerned := sorted(connection.scalars(_CONCERNED, {"keys": keys})):
+            for job_id in concerned:
                 released |= _blank_in(connection, job_id, keys)
     return released
 
 
 def _blank_in(connection: Connection, job_id: str, keys: Collection[bytes]) -> set[bytes]:
-    changed = {"lost_hits": True, "revision": jobs.c.revision + 1}
-    connection.execute(update(jobs).where(jobs.c.id == job_id).values(changed))
+    connection.execute(select(jobs.c.id).where(jobs.c.id == job_id).with_for_update(key_share=True))
     own = (documents.c.job_id == job_id, _IS_HIT)
     hits = connection.execute(
         select(*documents.c["url", "title", "text_key"]).where(*own), {"keys": keys}
     ).all()
-    connection.execute(update(documents).where(*own).values(_BLANK), {"keys": keys})
-    text_keys = {hit.text_key for hit in hits if hit.text_key} | _drop_unused_pages(connection, job_id)
-    erased = [f"{hit.url} {hit.title}" for hit in hits] + list(texts.load(connection, text_keys).values())
-    _forget_words(connection, job_id, " ".join(erased).casefold().__contains__)
-    return text_keys
+    released: set[bytes] = set()
+    if hits:
+        connection.execute(update(jobs).where(jobs.c.id == job_id).values(lost_hits=True))
+        connection.execute(update(documents).where(*own).values(_BLANK), {"keys": keys})
+        released = {hit.text_key for hit in hits if hit.text_key} | _drop_unused_pages(connection, job_id)
+        _forget_vectors(connection, job_id)
+    borrowed = _take_back(connection, job_id, keys)
+    text_keys = released | {key for hit in borrowed for key in (hit.text_key, hit.read_text_key) if key}
+    erased_texts = texts.load(connection, text_keys)
+    erased = " ".join([*(f"{hit.url} {hit.title}" for hit in (*hits, *borrowed)), *erased_texts.values()])
+    # A page that a search fetched has gone with that search, so any word may have been its.
+    was_erased = erased.casefold().__contains__ if len(erased_texts) == len(text_keys) else lambda _: True
+    connection.execute(delete(embeddings).where(embeddings.c.job_id == job_id))
+    if _forget_phrases(connection, job_id, was_erased) or hits:
+        connection.execute(update(jobs).where(jobs.c.id == job_id).values(revision=jobs.c.revision + 1))
+        # The edits stand, but their history quotes labels.
+        connection.execute(delete(edits).where(edits.c.job_id == job_id))
+    return released
+
+
+def _take_back(connection: Connection, job_id: str, keys: Collection[bytes]) -> Sequence[Record]:
+    """Returns those of the hits that the job had borrowed."""
+    own = delete(borrowed_hits).where(borrowed_hits.c.job_id == job_id, _IS_BORROWED)
+    if borrowed := connection.execute(own.returning(borrowed_hits), {"keys": keys}).all():
+        connection.execute(
+            update(removed_documents)
+            .where(removed_documents.c.job_id == job_id, removed_documents.c.hit_key.in_(keys))
+            .values(given_id=None, url=None, title="", hit_key=None)
+        )
+        # A running task may have loaded the hits and their labels. Without its lease, it starts again.
+        connection.execute(
+            update(tasks)
+            .where(tasks.c.job_id == job_id, tasks.c.step != "read", tasks.c.lease.is_not(None))
+            .values(WAITING_AGAIN)
+        )
+    return borrowed
 
 
 def forget_late(connection: Connection, job_id: str) -> None:
     """For a job that lost hits while it ran, and so may have saved more of them since."""
     texts.release(connection, _drop_unused_pages(connection, job_id))
-    _forget_words(connection, job_id, lambda _: True)
+    connection.execute(delete(embeddings).where(embeddings.c.job_id == job_id))
+    _forget_vectors(connection, job_id)
+    _forget_phrases(connection, job_id, lambda _: True)
 
 
 def _drop_unused_pages(connection: Connection, job_id: str) -> set[bytes]:
@@ -69,49 +104,14 @@ def _drop_unused_pages(connection: Connection, job_id: str) -> set[bytes]:
     return {key for key in connection.scalars(dropped.returning(pages.c.text_key)) if key}
 
 
-def _forget_words(connection: Connection, job_id: str, was_erased: Callable[[str], bool]) -> None:
-    """Takes the erased documents' vectors out of the result, and the words that no other document has."""
+def _forget_vectors(connection: Connection, job_id: str) -> None:
+    """Takes the erased documents' vectors out of the result, and the terms that no other document has."""
     blanked = select(documents.c.position).where(documents.c.job_id == job_id, documents.c.problem == REASON)
-    updates = list(connection.scalars(select(jobs.c.id).where(jobs.c.copied_from == job_id)))
     for positions in batches(connection.scalars(blanked).all()):
         connection.execute(
             delete(vectors).where(vectors.c.job_id == job_id, vectors.c.position.in_(positions))
         )
-        connection.execute(
-            update(removed_documents)
-            .where(
-                removed_documents.c.job_id.in_(updates), removed_documents.c.earlier_position.in_(positions)
-            )
-            .values(given_id=None, url=None, title="")
-        )
-    # The edits stand, but their history quotes labels.
-    for table in (embeddings, edits):
-        connection.execute(delete(table).where(table.c.job_id == job_id))
     _forget_terms(connection, job_id)
-    _forget_phrases(connection, job_id, was_erased, [job_id])
-    for heir in _heirs(connection, job_id):
-        connection.execute(select(jobs.c.id).where(jobs.c.id == heir).with_for_update(key_share=True))
-        if _forget_phrases(connection, heir, was_erased, [heir, job_id]):
-            connection.execute(update(jobs).where(jobs.c.id == heir).values(revision=jobs.c.revision + 1))
-            connection.execute(delete(edits).where(edits.c.job_id == heir))
-
-
-def _heirs(connection: Connection, job_id: str) -> Iterator[str]:
-    """The jobs that took over this one's labels, at any depth, whether or not they hold its hits."""
-    owner = connection.scalar(select(jobs.c.owner).where(jobs.c.id == job_id))
-    links = select(*jobs.c["id", "assign_to", "copied_from"]).where(
-        jobs.c.owner == owner, jobs.c.assign_to.is_not(None)
-    )
-    made_from = defaultdict(list)
-    for job in connection.execute(links):
-        # `copied_from` still leads back after a job in between has been erased.
-        for source in {job.assign_to, job.copied_from}:
-            made_from[source].append(job.id)
-    waiting = [job_id]
-    while waiting:
-        found = made_from.pop(waiting.pop(), [])
-        waiting += found
-        yield from found
 
 
 def _forget_terms(connection: Connection, job_id: str) -> None:
@@ -125,10 +125,8 @@ def _forget_terms(connection: Connection, job_id: str) -> None:
     )
 
 
-def _forget_phrases(
-    connection: Connection, job_id: str, was_erased: Callable[[str], bool], holders: Sequence[str]
-) -> bool:
-    """Drops the phrases with an erased word that no document of the `holders` has. True if there were any."""
+def _forget_phrases(connection: Connection, job_id: str, was_erased: Callable[[str], bool]) -> bool:
+    """Drops the phrases with an erased word that the job neither holds nor borrows. True if any went."""
     report = connection.scalar(select(results.c.report).where(results.c.job_id == job_id)) or {}
     reported = {name: report[name] for name in _REPORTED_WORDS if name in report}
     gathered = connection.scalar(select(jobs.c.gathered).where(jobs.c.id == job_id))
@@ -137,9 +135,7 @@ def _forget_phrases(
     )
     named = {cluster_id: names for cluster_id, *names in connection.execute(own_clusters)}
     lost = set(filter(was_erased, _words_in([reported, gathered, named])))
-    for holder in holders:
-        lost = _held_nowhere(connection, holder, lost)
-    if not lost:
+    if not (lost := _held_nowhere(connection, job_id, lost)):
         return False
     connection.execute(
         update(results).where(results.c.job_id == job_id), {"report": report | _without(reported, lost)}

@@ -77,8 +77,9 @@ def removed_rows(
             "url": row.url and without_credentials(row.url),
             "title": row.title,
             "path": paths[tree.deepest[row.position]],
+            "hit_key": row.hit_key,
         }
-        for row in _placed_documents(connection, job_id, positions)
+        for row in _placed_documents(connection, job_id, positions, documents.c.hit_key)
     ]
 
 

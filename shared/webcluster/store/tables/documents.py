@@ -47,6 +47,20 @@ pages = Table(
     Index("pages_by_freshness", "key", "fresh_until"),
 )
 
+# The stored hits behind the labels that a job took over. A row outlives the search, and goes with the hit.
+borrowed_hits = Table(
+    "borrowed_hits",
+    metadata,
+    job_id_column(primary_key=True),
+    Column("hit_key", LargeBinary, primary_key=True),
+    Column("url", Text),
+    Column("title", Text, nullable=False),
+    # Neither keeps its text stored. They differ if the search fetched the hit's page.
+    Column("text_key", LargeBinary),
+    Column("read_text_key", LargeBinary),
+    Index("borrowed_hits_by_hit", "hit_key"),
+)
+
 # The encoder's output, kept for reuse by the job that first computed it.
 embeddings = Table(
     "embeddings",

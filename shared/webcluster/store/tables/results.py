@@ -66,6 +66,7 @@ removed_documents = Table(
     Column("url", Text),
     Column("title", Text, nullable=False),
     Column("path", Json, nullable=False),
+    Column("hit_key", LargeBinary),  # if a stored search had found it
 )
 
 edits = Table(

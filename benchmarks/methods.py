@@ -28,7 +28,8 @@ from webcluster.engine.encoders.protocol import Encoder
 from webcluster.engine.pipeline import cluster_documents, featurise
 from webcluster.engine.types import UNCLUSTERED, Clustering, Document, Floats
 from webcluster.evaluation.scores import score
-from webcluster.parameters import MethodError, Parameters
+from webcluster.methods import MethodError
+from webcluster.parameters import Parameters
 from webcluster.settings import Settings
 
 Result = TypeVar("Result")

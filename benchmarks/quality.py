@@ -22,7 +22,8 @@ from webcluster.engine.pipeline import featurise, find_topics
 from webcluster.engine.text.language import detect_languages
 from webcluster.engine.types import UNCLUSTERED
 from webcluster.evaluation.scores import score
-from webcluster.parameters import Parameters, choose_method
+from webcluster.methods import choose_method
+from webcluster.parameters import Parameters
 from webcluster.settings import Settings
 
 

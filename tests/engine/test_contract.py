@@ -14,14 +14,8 @@ from tests.support.planted import WordEncoder, blocks_of, planted
 from webcluster.engine.clustering.papers import catalogue, space
 from webcluster.engine.pipeline import cluster_documents
 from webcluster.engine.types import UNCLUSTERED, Document
-from webcluster.parameters import (
-    AlgorithmName,
-    FeatureKind,
-    MethodError,
-    Parameters,
-    SimilarityName,
-    choose_method,
-)
+from webcluster.methods import MethodError, choose_method
+from webcluster.parameters import AlgorithmName, FeatureKind, Parameters, SimilarityName
 
 DOCUMENTS, LABELS = planted()
 ALONE = [

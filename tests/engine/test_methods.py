@@ -26,7 +26,8 @@ from webcluster.engine.clustering.papers.space import Space
 from webcluster.engine.features.vectors import no_terms
 from webcluster.engine.pipeline import cluster_documents
 from webcluster.engine.types import UNCLUSTERED, Document, Features
-from webcluster.parameters import Options, Parameters, choose_method
+from webcluster.methods import choose_method
+from webcluster.parameters import Options, Parameters
 
 FIVE_POINTS = np.array([(2, 3), (4, 9), (8, 15), (12, 7), (13, 10)], float)
 SEEDS = pytest.mark.parametrize("seed", range(4))

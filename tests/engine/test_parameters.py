@@ -4,7 +4,8 @@ import sys
 import pytest
 from pydantic import ValidationError
 
-from webcluster.parameters import Method, MethodError, Options, Parameters, choose_method
+from webcluster.methods import Method, MethodError, choose_method
+from webcluster.parameters import Options, Parameters
 
 
 def chosen(count=100, query="jaguar", **fields):

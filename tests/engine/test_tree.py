@@ -14,7 +14,8 @@ from webcluster.engine.clustering.linkage import joins
 from webcluster.engine.pipeline import cluster_documents, featurise
 from webcluster.engine.placement import walk
 from webcluster.engine.types import Document, EngineError
-from webcluster.parameters import MethodError, Parameters
+from webcluster.methods import MethodError
+from webcluster.parameters import Parameters
 
 FEATURES = pytest.mark.parametrize("features", ["auto", "lexical"])
 

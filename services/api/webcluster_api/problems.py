@@ -14,7 +14,7 @@ from werkzeug.exceptions import HTTPException
 
 from webcluster.cleaning import storable
 from webcluster.inputs.entries import AmbiguousInput, InputError, TooManyDocuments
-from webcluster.parameters import MethodError
+from webcluster.methods import MethodError
 from webcluster.store.database import UNAVAILABLE, is_disk_full
 
 PROBLEM_JSON = "application/problem+json"

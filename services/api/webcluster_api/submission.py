@@ -12,7 +12,8 @@ from sqlalchemy.exc import IntegrityError
 
 from webcluster.inputs.entries import Entry
 from webcluster.logs import about_job
-from webcluster.parameters import NO_NAMING_MODEL, choose_method
+from webcluster.methods import choose_method
+from webcluster.parameters import NO_NAMING_MODEL
 from webcluster.schemas import UNFINISHED, FetchPolicy, Job
 from webcluster.store import borrowed_hits, documents, job_views, jobs, tasks
 from webcluster.store.database import Record

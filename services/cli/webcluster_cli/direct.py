@@ -19,7 +19,7 @@ from webcluster.inputs.entries import AmbiguousInput, Entry, InputError, Listing
 from webcluster.inputs.files import read_listing
 from webcluster.inputs.job_requests import is_file_json
 from webcluster.inputs.json_text import load_json
-from webcluster.parameters import MethodError
+from webcluster.methods import MethodError
 from webcluster.schemas import InputReport, JobOptions, JobRequest, given_options
 from webcluster.urls import without_credentials
 from webcluster_cli.failures import Exit, Failure, refusal

@@ -8,8 +8,9 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from webcluster.methods import MethodError
 from webcluster.outline import printable
-from webcluster.parameters import MethodError, Parameters
+from webcluster.parameters import Parameters
 from webcluster_cli.failures import Exit, Failure
 from webcluster_cli.job_fields import field_options, given_fields
 

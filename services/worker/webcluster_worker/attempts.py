@@ -9,7 +9,7 @@ from sqlalchemy import Connection
 from webcluster.engine.encoders.protocol import ModelPending
 from webcluster.engine.types import EngineError
 from webcluster.logs import about_job
-from webcluster.parameters import MethodError
+from webcluster.methods import MethodError
 from webcluster.queue import Message, QueueName
 from webcluster.store import jobs, results, tasks
 from webcluster.store.database import UNAVAILABLE, Database, Record

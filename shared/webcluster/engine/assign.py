@@ -12,7 +12,8 @@ from webcluster.engine.encoders.protocol import Encoder
 from webcluster.engine.pipeline import featurise
 from webcluster.engine.placement import Placer, deepest_clusters, walk
 from webcluster.engine.types import UNCLUSTERED, Cluster, Clustering, Document, EngineError, Floats, Integers
-from webcluster.parameters import Parameters, choose_method, vectors_differ
+from webcluster.methods import choose_method
+from webcluster.parameters import Parameters, vectors_differ
 
 _FOR_ANY_METHOD = {"query", "language", "stop_words", "banned_labels", "granularity", "min_cluster_size"}
 

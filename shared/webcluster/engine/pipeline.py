@@ -30,7 +30,8 @@ from webcluster.engine.types import (
     Partition,
     Topic,
 )
-from webcluster.parameters import Method, Parameters, choose_method
+from webcluster.methods import Method, choose_method
+from webcluster.parameters import Parameters
 
 
 @one_blas_thread()

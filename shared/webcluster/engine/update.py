@@ -17,7 +17,8 @@ from webcluster.engine.placement import Placer, deepest_clusters, representative
 from webcluster.engine.recognition import Edition, recognise
 from webcluster.engine.text.corpus import Corpus
 from webcluster.engine.types import UNCLUSTERED, Cluster, Clustering, Integers, Topic
-from webcluster.parameters import Parameters, choose_method
+from webcluster.methods import choose_method
+from webcluster.parameters import Parameters
 
 
 @dataclass(frozen=True)

@@ -15,7 +15,8 @@ from webcluster.engine.features.passages import own_passage, passages_in_list
 from webcluster.engine.text.corpus import Corpus
 from webcluster.engine.text.language import detect_language, detect_languages
 from webcluster.engine.types import Document, EngineError, Floats, Integers, ModelUnavailable
-from webcluster.parameters import Parameters, choose_method
+from webcluster.methods import choose_method
+from webcluster.parameters import Parameters
 
 _LEAST_KNOWN_SHARE = 1 / 3  # of a list; for fewer, the encoder would only unbalance it
 _LEAST_TO_CHOOSE = 20  # documents; fewer could be strays, which must not start a download

@@ -18,15 +18,8 @@ from webcluster.engine.clustering.papers.smoothing import smoothed
 from webcluster.engine.clustering.papers.space import Space, centroids, presence
 from webcluster.engine.clustering.similarity import take
 from webcluster.engine.types import UNCLUSTERED, Features, Floats, Integers, Partition
-from webcluster.parameters import (
-    SET_COEFFICIENTS,
-    AlgorithmName,
-    Method,
-    Options,
-    Parameters,
-    can_smooth,
-    largest_k,
-)
+from webcluster.methods import SET_COEFFICIENTS, Method, can_smooth, largest_k
+from webcluster.parameters import AlgorithmName, Options, Parameters
 
 ALGORITHMS: dict[AlgorithmName, Algorithm] = {
     "kmeans": kmeans,

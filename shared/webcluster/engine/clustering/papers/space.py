@@ -10,7 +10,8 @@ from numpy.typing import NDArray
 from scipy.sparse import csc_array, csr_array, issparse
 
 from webcluster.engine.types import UNCLUSTERED, Floats, Integers
-from webcluster.parameters import SET_COEFFICIENTS, SimilarityName
+from webcluster.methods import SET_COEFFICIENTS
+from webcluster.parameters import SimilarityName
 
 Reals: TypeAlias = NDArray[np.floating[Any]]
 Vectors: TypeAlias = "Reals | csr_array"

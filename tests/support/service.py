@@ -17,6 +17,7 @@ WEBCLUSTER = Path(sys.executable).with_name("webcluster")
 def environment(**settings):
     """This process's environment with no WEBCLUSTER_ settings but these."""
     inherited = {name: value for name, value in os.environ.items() if not name.startswith("WEBCLUSTER_")}
+    inherited.pop("PYTHONDONTWRITEBYTECODE", None)  # or each of the many starts compiles the source anew
     return inherited | {f"WEBCLUSTER_{name.upper()}": str(value) for name, value in settings.items()}
 
 

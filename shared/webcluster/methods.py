@@ -64,13 +64,6 @@ def choose_method(parameters: Parameters, document_count: int) -> Method:
     return method
 
 
-def vectors_differ(before: int, now: int) -> str:
-    """Why documents can't join an earlier result. The numbers are the vectors' lengths, or 0 for none."""
-    had, have = (f"vectors of {length:,} numbers" if length else "no vectors" for length in (before, now))
-    remedy = "give vectors from the same model" if before else "leave them out"
-    return f"vector: the earlier documents had {had}, and these have {have}; {remedy}, or cluster afresh"
-
-
 def can_smooth(method: Method) -> bool:
     """Whether the `smoothing` option applies: blended vectors no longer say which words a document holds."""
     return (

@@ -159,3 +159,10 @@ NO_NAMING_MODEL = (
     "naming: model needs a language model, and none is set up. Leave naming out, or have the operator set "
     "WEBCLUSTER_NAMING_URL and WEBCLUSTER_NAMING_MODEL."
 )
+
+
+def vectors_differ(before: int, now: int) -> str:
+    """Why documents can't join an earlier result. The numbers are the vectors' lengths, or 0 for none."""
+    had, have = (f"vectors of {length:,} numbers" if length else "no vectors" for length in (before, now))
+    remedy = "give vectors from the same model" if before else "leave them out"
+    return f"vector: the earlier documents had {had}, and these have {have}; {remedy}, or cluster afresh"

@@ -3,7 +3,7 @@
 `python -m benchmarks.tuning` shows how they do on suites that played no part in choosing them.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 # From this many distinct documents on, a list on one subject shows that subject's aspects.
 LONG_ENOUGH_FOR_ASPECTS = 30
@@ -49,12 +49,15 @@ COLLECTION_BY_WORDS = Profile(1, LIGHT, size_bias=0.7, cut=0.05, cohesion_slope=
 
 # Too few documents to show what is usual among them. What they all share suggests one subject.
 SHORT = Profile(0.36, SHARP, size_bias=-0.4, cut=0.52, count_slope=0.007, background_slope=-0.6)
-SHORT_BY_WORDS = Profile(1, SHARP, size_bias=-0.4, cut=0.41, background_slope=-0.3)
+SHORT_BY_WORDS = Profile(1, SHARP, size_bias=0, cut=0.41, background_slope=-0.3)
+SHORT_HITS_BY_WORDS = replace(SHORT_BY_WORDS, cut=0.37)  # without the query's words they share fewer
 
 
 def profile_for(count: int, *, has_query: bool, has_vectors: bool) -> Profile:
+    if count < LONG_ENOUGH_FOR_ASPECTS and has_vectors:
+        return SHORT
     if count < LONG_ENOUGH_FOR_ASPECTS:
-        return SHORT if has_vectors else SHORT_BY_WORDS
+        return SHORT_HITS_BY_WORDS if has_query else SHORT_BY_WORDS
     if has_query:
         return HITS if has_vectors else HITS_BY_WORDS
     return COLLECTION if has_vectors else COLLECTION_BY_WORDS

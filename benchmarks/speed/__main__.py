@@ -1,7 +1,8 @@
 """python -m benchmarks.speed DATA [SECTION ...]
 
 DATA is a folder of labelled suites, as benchmarks/suites.py describes. Prints Markdown tables.
-Set BASELINE_CHECKOUT to the folder of another checkout, to time that in the same run.
+Set BASELINE_CHECKOUT to the folder of another checkout, to time that in the same run. Its dependencies
+must be installed too.
 """
 
 import argparse

@@ -1,5 +1,7 @@
 """A job is cancelled or erased in mid-run."""
 
+import time
+
 import pytest
 
 from tests.deployment.sites import HeldSite, assert_whole, snippets
@@ -22,7 +24,13 @@ def running_job(request, stack):
 
 
 def assert_worker_moves_on(stack, site):
-    eventually(lambda: not site.waiting, what="the worker's hanging up")
+    def has_gone_quiet():
+        # A piece may take the connections that another frees, in the moment before it stops too.
+        asked = site.times_asked
+        time.sleep(0.5)
+        return not site.waiting and site.times_asked == asked
+
+    eventually(has_gone_quiet, what="the worker's hanging up")
     asked = site.times_asked
     site.release()
     assert_whole(stack.run(documents=snippets(), features="lexical"))

@@ -65,6 +65,10 @@ class HeldSite:
         eventually(lambda: api.job(job_id)["progress"]["done"] == count and self.waiting)
         return [int(request.query["n"]) for request in first]
 
+    def answer_oldest(self):
+        held = [request for request in self.web.asked(self._path) if request not in self._answered_with]
+        self.answer(held[:1], title="Leaflet")
+
     def release(self):
         self._released = True
 

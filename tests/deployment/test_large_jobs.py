@@ -19,20 +19,43 @@ def site():
         yield HeldSite(web, prompt=0, held=LARGEST_QUICK_JOB + 1, hosts=HOSTS)
 
 
-def test_a_worker_that_joins_takes_pieces_within_each_hosts_cap_and_a_small_job_overtakes(stack, site):
-    stack.start_worker()
+def test_a_small_job_overtakes_and_pieces_go_back_in_line_when_a_worker_joins(stack, site):
+    first = stack.start_worker()
     large = stack.submit(urls=site.urls, features="lexical")
     eventually(lambda: len(site.waiting) == HOSTS * CAP, what="every host's filling up")
     assert_whole(stack.run(documents=snippets(), features="lexical"))
-    assert stack.job(large)["status"] == "running"
 
+    def leases():
+        return set(stack.sql("SELECT lease FROM tasks WHERE lease IS NOT NULL"))
+
+    def have_given_way():
+        # A piece gives way once its requests are answered. One at a time, so that no piece finishes.
+        site.answer_oldest()
+        return leases().isdisjoint(before)
+
+    before = leases()
     stack.start_worker()
-    site.answer(set(site.waiting), title="Leaflet")  # the pieces give way once these are in
-    eventually(lambda: len([tasks for tasks in stack.active_tasks().values() if tasks]) == 2)
+    eventually(lambda: "another worker has joined" in first.output)
+    eventually(have_given_way)
+    assert stack.sql("SELECT count(*) FROM tasks") == [(3,)]
     site.release()
     assert_whole(stack.ended(large))
-    assert set(site.most_at_once.values()) == {CAP}
     assert set(site.times_asked) == {1}
+
+
+def test_a_worker_that_joins_takes_pieces_within_each_hosts_cap(stack, site):
+    # A small job fills every host, so the pieces keep going back in line until the new worker gets one.
+    stack.start_worker()
+    small = stack.submit(urls=[f"{url}&small" for url in site.urls[: HOSTS * CAP]], features="lexical")
+    eventually(lambda: len(site.waiting) == HOSTS * CAP, what="every host's filling up")
+    large = stack.submit(urls=site.urls, features="lexical")
+
+    stack.start_worker()
+    eventually(lambda: len([tasks for tasks in stack.active_tasks().values() if tasks]) == 2)
+    site.release()
+    assert_whole(stack.ended(small))
+    assert_whole(stack.ended(large))
+    assert set(site.most_at_once.values()) == {CAP}
 
 
 def test_a_killed_workers_pieces_resume_where_they_were(stack, site):

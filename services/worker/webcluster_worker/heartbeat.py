@@ -50,6 +50,7 @@ class Heartbeat:
             readers = set(workers.live(connection, "bulk"))
         if self._readers and readers - self._readers - {self._worker_id}:
             self._tools.worker_joined_at = time.monotonic()
+            log.info("another worker has joined; the pieces of large jobs go back in line, to be shared")
         self._readers = readers
         for lease in leases:
             if lease.stalled:  # a thread can't be killed, so its lease is left to lapse

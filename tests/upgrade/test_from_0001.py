@@ -7,7 +7,7 @@ and what its API answered for the jobs that had ended.
 import base64
 import json
 import time
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
 from pathlib import Path
 
 import pytest
@@ -21,6 +21,7 @@ from tests.support.servers import Redis, running
 from tests.support.service import start_production, start_service
 from tests.support.web import Web, page, reply
 from webcluster.settings import Settings
+from webcluster.store import erasure, schema
 from webcluster.store.database import Database, digest
 
 SITE = "http://site.invalid"
@@ -160,3 +161,36 @@ def test_old_text_is_found_until_it_is_erased_and_an_old_search_loses_its_copy(u
     # The other hit's text looks like markup, which the search had cleaned from its copy.
     upgraded.delete(f"/jobs/{IDS['table']}?descendants=true")
     assert [hit["snippet"] for hit in upgraded.documents(IDS["search"])] == ["", ""]
+
+
+@pytest.mark.parametrize("kind", ["sqlite", "postgresql"])
+def test_an_old_assign_to_a_search_borrows_its_hits_until_they_are_erased(request, tmp_path, kind):
+    rows = json.loads(SAVED)["rows"]
+    # One more assign, to the stored search, which has fetched its second hit anew.
+    assign = next(job for job in rows["jobs"] if job["kind"] == "assign")
+    rows["jobs"].append(assign | {"id": "heir", "parent_id": IDS["search"], "assign_to": IDS["search"]})
+    first, second = (row for row in rows["documents"] if row["job_id"] == IDS["search"])
+    fetched = next(row for row in rows["pages"] if "reason" not in row)
+    rows["pages"].append(fetched | {"job_id": IDS["search"], "title": "Rye", "text": "Now about rye."})
+    second["page_key"] = fetched["key"]
+    url = request.getfixturevalue("postgres").new_database() if kind == "postgresql" else None
+    write_old_store(settings := Settings(data_dir=tmp_path, database_url=url), rows)
+
+    def borrowed():
+        query = (
+            "SELECT b.job_id, d.position, b.url, trim(b.title), given.text, seen.text FROM borrowed_hits b "
+            "LEFT JOIN documents d ON d.hit_key = b.hit_key LEFT JOIN texts given ON given.key = b.text_key "
+            "LEFT JOIN texts seen ON seen.key = b.read_text_key ORDER BY d.position"
+        )
+        with database.read() as connection:
+            return connection.execute(text(query)).all()
+
+    expected = [
+        ("heir", 0, None, first["title"], first["text"], first["text"]),
+        ("heir", 1, second["url"], f"{second['title']} Rye", second["text"], "Now about rye."),
+    ]
+    with closing(Database(settings)) as database:
+        schema.migrate(database)
+        assert borrowed() == expected
+        erasure.erase(database, [IDS["documents"]])
+        assert borrowed() == expected[1:]

@@ -43,16 +43,23 @@ def _links(blocks: list[Token]) -> Iterator[Entry]:
             yield from (link for link in links_in(block.content) if link.title)
         elif block.type == "definition" and block.meta["url"] not in referred_to:
             yield Entry(url=block.meta["url"])
-        line: list[Token] = []
-        is_in_link = False
-        for span in block.children or ():
-            is_in_link = span.type == "link_open" or (is_in_link and span.type != "link_close")
-            if span.type in ("softbreak", "hardbreak") and not is_in_link:
+        elif block.children:
+            for line in _lines(block.children):
                 yield from _links_in_line(line, in_heading)
-                line = []
-            else:
-                line.append(span)
-        yield from _links_in_line(line, in_heading)
+
+
+def _lines(spans: list[Token]) -> Iterator[list[Token]]:
+    """A link's own text may run over several lines."""
+    line: list[Token] = []
+    is_in_link = False
+    for span in spans:
+        is_in_link = span.type == "link_open" or (is_in_link and span.type != "link_close")
+        if span.type in ("softbreak", "hardbreak") and not is_in_link:
+            yield line
+            line = []
+        else:
+            line.append(span)
+    yield line
 
 
 def _spans(token: Token) -> Iterator[Token]:

@@ -76,9 +76,13 @@ def can_smooth(method: Method) -> bool:
 def largest_k(method: Method, options: Options, document_count: int) -> int:
     """The largest k with which a job of this size still ends in reasonable time."""
     pairs = _ALGORITHMS[method.algorithm].max_pairs
-    if _uncompacted_by(method, options):
+    if works_on_whole_vocabulary(method, options):
         pairs = min(pairs, _MAX_PAIRS_BY_WORDS)
     return pairs // max(document_count, 1)
+
+
+def works_on_whole_vocabulary(method: Method, options: Options) -> bool:
+    return _uncompacted_by(method, options) is not None
 
 
 def _uncompacted_by(method: Method, options: Options) -> tuple[str, str] | None:

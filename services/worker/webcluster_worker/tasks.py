@@ -14,20 +14,14 @@ from functools import partial
 
 from sqlalchemy import Connection
 
-from webcluster.limits import MAX_TEXT_LENGTH
 from webcluster.queue import LARGEST_QUICK_JOB, Step
 from webcluster.store import documents, jobs, tasks
 from webcluster.store.database import Record
 from webcluster_worker.steps.cluster import cluster
 from webcluster_worker.steps.context import Work
+from webcluster_worker.steps.cost import is_costly
 from webcluster_worker.steps.read import read
 from webcluster_worker.steps.split import split
-
-# A thread can't be killed, so a child process clusters whatever could take over a second or so.
-_MOST_CHARACTERS_IN_A_THREAD = 2_500_000
-_MOST_DOCUMENTS_FOR_A_NAMED_ALGORITHM = 200
-# Of the job that an `assign` or an update compares with, this many documents show the size.
-_PARENT_SAMPLE = 3_000
 
 
 def start_job(work: Work) -> None:
@@ -43,7 +37,7 @@ def start_job(work: Work) -> None:
         _queue_pieces(work)
         return
     read(work)
-    if work.tools.children and _is_costly(work):
+    if work.tools.children and is_costly(work):
         work.begin_wait("a child process")
         work.tools.children.run_in_turn(cluster, work)
         return
@@ -95,17 +89,3 @@ def _queue_clustering_if_last(work: Work, connection: Connection, job: Record) -
     if tasks.complete(connection, work.lease.task):
         jobs.change(connection, job.id, stage="clustering")
         tasks.add(connection, job.id, job.owner, "cluster", "heavy")
-
-
-def _is_costly(work: Work) -> bool:
-    job = work.job
-    if work.options.algorithm != "auto" and job.total > _MOST_DOCUMENTS_FOR_A_NAMED_ALGORITHM:
-        return True
-    if not job.assign_to and job.total * MAX_TEXT_LENGTH <= _MOST_CHARACTERS_IN_A_THREAD:
-        return False
-
-    def characters(connection: Connection) -> int:
-        parents = documents.text_size(connection, job.assign_to, _PARENT_SAMPLE) if job.assign_to else 0
-        return parents + documents.text_size(connection, job.id, job.total)
-
-    return work.lease.read(characters) > _MOST_CHARACTERS_IN_A_THREAD

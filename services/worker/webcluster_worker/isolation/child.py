@@ -102,9 +102,13 @@ class _WatchedLease(Lease):
 def _run(
     worker: _Worker, step: Callable[[Work], None], settings: Settings, task: Task, timings: dict[str, float]
 ) -> None:
-    def with_timings(work: Work) -> None:
+    def run_step(work: Work) -> None:
         work.timings |= timings
-        step(work)
+        try:
+            step(work)
+        except MemoryError:
+            worker("retire")
+            raise
 
     configure_logging(settings)
     # After an outage that outlasts the lease's patience, the lease lapses and the task runs again.
@@ -113,7 +117,7 @@ def _run(
         database.on_job_ended.append(partial(worker, "job_ended"))
         lease = _WatchedLease(database, task, worker)
         if job := lease.read(partial(jobs.find, job_id=task.job_id)):
-            attempt(with_timings, Tools(settings, _WorkersEncoder(worker)), lease, job)
+            attempt(run_step, Tools(settings, _WorkersEncoder(worker)), lease, job)
 
 
 def _exit_with_the_worker() -> None:

@@ -32,6 +32,7 @@ class _Child:
     """Spawned, not forked: it shares no database connection, lock or thread pool with the worker."""
 
     def __init__(self) -> None:
+        self.is_retired = False
         self.pipe, theirs = Pipe()
         with theirs:
             self.process = psutil.Popen(
@@ -45,6 +46,8 @@ class _Child:
         return float(times.user + times.system)
 
     def is_worth_keeping(self) -> bool:
+        if self.is_retired:
+            return False
         with suppress(psutil.Error):
             return self.process.poll() is None and self.process.memory_info().rss < _LARGEST_KEPT_BYTES
         return False
@@ -159,6 +162,10 @@ class _Supervision:
 
     def excuse(self, seconds: float) -> None:
         self._excused_until = time.monotonic() + seconds
+
+    def retire(self) -> None:
+        """A child that was refused memory may be left half-initialised, so it gets no other job."""
+        self._child.is_retired = True
 
     def publish(self, messages: Sequence[Message]) -> None:
         self._work.lease.database.publish(messages)

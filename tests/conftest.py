@@ -1,3 +1,4 @@
+import gc
 import os
 
 import pytest
@@ -10,10 +11,17 @@ from tests.support.web import Web
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
 
+URL_TIMEOUT = 300  # a page that a test holds back must not time out meanwhile
+
+
+def pytest_collection_finish():
+    """A full collection of all that has been imported would stall the servers that run on threads."""
+    gc.freeze()
+
 
 @pytest.fixture(scope="session")
 def service(tmp_path_factory):
-    with start_service(tmp_path_factory.mktemp("serve")) as started:
+    with start_service(tmp_path_factory.mktemp("serve"), url_timeout=URL_TIMEOUT) as started:
         yield started
 
 
@@ -27,7 +35,9 @@ def postgres():
 def production(tmp_path_factory, postgres):
     with (
         running(Redis) as redis,
-        start_production(tmp_path_factory.mktemp("production"), redis, postgres) as started,
+        start_production(
+            tmp_path_factory.mktemp("production"), redis, postgres, url_timeout=URL_TIMEOUT
+        ) as started,
     ):
         yield started
 

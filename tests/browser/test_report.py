@@ -19,7 +19,7 @@ def test_it_opens_offline_and_prints_every_page(browser, tmp_path):
     page.goto(report.as_uri())
     printed = pypdfium2.PdfDocument(page.pdf())
     page.locator("svg a", has_text="Milk").locator("foreignObject").click()
-    assert page.url.endswith("#cluster-1")
+    page.wait_for_url("**/*#cluster-1")
     page.close()
     text = "".join(sheet.get_textpage().get_text_bounded() for sheet in printed)
     assert [row.title for row in rows if row.title not in text] == []

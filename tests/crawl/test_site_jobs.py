@@ -159,7 +159,7 @@ def test_progress_shows_what_is_found_and_read(service, web):
 def test_a_deadline_ends_a_crawl_with_what_it_has(service, web):
     publish(web, {"/": ["/silent", "/a"], "/a": []})
     web.add("/silent", hang)
-    job = crawl(service, web.url(), deadline=1.5)
+    job = crawl(service, web.url(), deadline=3)
     assert (paths(service, job), "deadline" in job["notes"][0]) == (["/", "/a"], True)
 
 

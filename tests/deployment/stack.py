@@ -52,13 +52,18 @@ class Stack(Service):
             cursor = connection.execute(statement, parameters)
             return cursor.fetchall() if cursor.description else None
 
+    def wait_until_blocked_at(self, table):
+        """Until a transaction waits for the lock that the test holds on this table."""
+        blocked = "SELECT 1 FROM pg_locks WHERE NOT granted AND relation = %s::regclass"
+        eventually(lambda: self.sql(blocked, table), what=f"a wait for {table}")
+
     def metric(self, name):
         return metrics_of(self).get(name, 0)
 
     def active_tasks(self):
         """By worker, as an operator's Celery would list them."""
         with Celery(broker=self.redis.url, set_as_current=False) as app:
-            return app.control.inspect(limit=len(self.workers), timeout=10).active()
+            return app.control.inspect(limit=len(self.workers), timeout=30).active()
 
     def wait_until_messages_are_taken(self):
         with redis.Redis.from_url(self.redis.url) as client:
@@ -73,7 +78,9 @@ class Stack(Service):
                 server.start()
         with redis.Redis.from_url(self.redis.url) as client:
             client.flushall()
-        self.sql("DELETE FROM jobs; DELETE FROM deliveries; DELETE FROM workers; DELETE FROM counters")
+        for table in ("jobs", "deliveries", "workers", "counters"):
+            # The lock waits for a killed worker's last commit, whose rows would otherwise be missed.
+            self.sql(f"LOCK TABLE {table} IN SHARE ROW EXCLUSIVE MODE; DELETE FROM {table}")
 
 
 def freeze(process):

@@ -21,6 +21,8 @@ def test_celerys_own_command_shows_a_running_jobs_id(stack, site):
     stack.start_worker()
     job_id = site.submit(stack)
     inspect = [sys.executable, "-m", "celery", "-b", stack.redis.url, "inspect", "active", "--json"]
+    (node,) = stack.active_tasks()
+    inspect += ["--destination", node, "--timeout", "60"]  # it would wait for only a second
     (tasks,) = json.loads(subprocess.run(inspect, capture_output=True, check=True).stdout).values()
 
     shown = [(task["name"], task["args"][0], task["delivery_info"]["routing_key"]) for task in tasks]
@@ -35,7 +37,7 @@ def test_each_kind_of_work_waits_for_a_worker_of_its_queue(stack, web):
     stack.start_worker(queues="quick,bulk")
     eventually(lambda: stack.job(job_id)["progress"]["stage"] == "clustering")
     stack.run(documents=snippets(), features="lexical")
-    assert (stack.metric("queue_depth heavy"), stack.metric("running_tasks")) == (1, 0)
+    eventually(lambda: (stack.metric("queue_depth heavy"), stack.metric("running_tasks")) == (1, 0))
 
     stack.start_worker(queues="heavy")
     assert stack.ended(job_id)["status"] == "succeeded"
@@ -54,7 +56,7 @@ def test_celerys_variables_do_not_override_the_setting(stack, monkeypatch):
     publisher = broker.Publisher(broker.connect(Settings(broker_url=stack.redis.url)))
     publisher.publish([Message("start", "quick", "job", 1)])
     with redis.Redis.from_url(stack.redis.url) as client:
-        eventually(lambda: client.llen("quick") == 1, seconds=10)
+        eventually(lambda: client.llen("quick") == 1)
 
 
 def test_a_broker_over_tls_must_show_a_trusted_certificate_for_its_name(tmp_path):

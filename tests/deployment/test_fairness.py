@@ -60,7 +60,8 @@ def test_an_owners_jobs_pass_its_own_that_wait_for_any_number_of_slow_sites(tmp_
         slow += [service.submit(urls=[url], features="lexical") for url in many_sites.urls]
         wait_until_running(service, most, of=len(slow))
         assert_whole(service.run(documents=snippets(), features="lexical"))
-        assert service.job(slow[-1])["status"] == "queued"
+        eventually(lambda: service.job(slow[-1])["status"] == "queued")
+        assert many_sites.times_asked[-1] == 0
 
         for site in (one_site, many_sites):
             site.release()

@@ -107,7 +107,10 @@ def test_an_owner_has_a_share_for_each_worker_and_the_rest_follows_in_order(data
     assert [message.job_id for message in database.messages[-2:]] == anns[-2:]
 
 
-def test_only_a_message_that_a_free_worker_should_have_had_is_published_again(database, attempts):
+def test_only_a_message_that_a_free_worker_should_have_had_is_published_again(
+    database, attempts, monkeypatch
+):
+    monkeypatch.setattr(attempts_module, "_LOST_AFTER_SECONDS", 50)
     queue_job(database)
     attempts.publish_lost(["quick"])
     with database.write() as connection:

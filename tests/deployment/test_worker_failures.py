@@ -64,7 +64,7 @@ def test_a_worker_frozen_inside_a_transaction_does_not_keep_its_locks(stack):
         # The last write of a job's ending, so the worker stops there with the job and the counters locked.
         obstacle.execute("LOCK TABLE counters")
         job_id = stack.submit(documents=snippets(), features="lexical")
-        eventually(lambda: stack.sql("SELECT 1 FROM pg_stat_activity WHERE wait_event_type = 'Lock'"))
+        stack.wait_until_blocked_at("counters")
         freeze(sleeper)
     successor = stack.start_worker(SHORT_LEASE)
 

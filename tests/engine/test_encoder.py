@@ -132,12 +132,14 @@ def test_a_damaged_model_is_unavailable(tmp_path, broken):
 
 def test_a_small_call_does_not_wait_for_a_large_one(tmp_path, monkeypatch):
     encoder, order, started = OnnxEncoder(write_model(tmp_path)), [], threading.Event()
+    small_is_done = threading.Event()
     encoder.encode(["cat"])
     vector = encoder_module._Model.vector
 
     def recorded(model, passage):
         order.append(passage)
         started.set()
+        small_is_done.wait(0.02)  # or the large call could end before the small one begins
         return vector(model, passage)
 
     monkeypatch.setattr(encoder_module._Model, "vector", recorded)
@@ -145,4 +147,5 @@ def test_a_small_call_does_not_wait_for_a_large_one(tmp_path, monkeypatch):
         caller.submit(encoder.encode, ["dog"] * 4_000)
         started.wait()
         encoder.encode(["cat"])
+        small_is_done.set()
     assert order.index("cat") < 2_000

@@ -159,14 +159,14 @@ def test_a_failure_leaves_the_phrases_and_says_why(web, route, reason):
 
 def test_what_came_before_the_deadline_is_kept(web):
     clusters, (note,) = rename(
-        web, lambda request: (hang if "parent" in facts_of(request) else model())(request), timeout=1
+        web, lambda request: (hang if "parent" in facts_of(request) else model())(request), timeout=3
     )
     assert labels(clusters) == ["Baking", "Loaves", "Telescopes"]
     assert "in time" in note
 
 
 def test_calls_are_few_and_side_by_side(web):
-    together = threading.Barrier(4, timeout=10)
+    together = threading.Barrier(4, timeout=60)
 
     def route(request):
         together.wait()

@@ -3,7 +3,7 @@
 import time
 
 
-def outcomes_of(reading, within=30):
+def outcomes_of(reading, within=60):
     """Everything that a reading yields, by URL; no URL may come twice."""
     outcomes = {}
     give_up = time.monotonic() + within
@@ -24,13 +24,6 @@ def read_all(reader, urls, **options):
 
 def read_one(reader, url, **options):
     return read_all(reader, [url], **options)[url]
-
-
-def wait_until(condition, within=10):
-    give_up = time.monotonic() + within
-    while not condition():
-        assert time.monotonic() < give_up, "it never happened"
-        time.sleep(0.005)
 
 
 def raw(answer):

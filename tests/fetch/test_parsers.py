@@ -7,9 +7,10 @@ import sys
 from contextlib import closing
 from queue import SimpleQueue
 
+import psutil
 import pytest
 
-from tests.fetch.helpers import wait_until
+from tests.support.processes import eventually
 from tests.support.web import page
 from webcluster_worker.fetch.bodies import Body
 from webcluster_worker.fetch.parser_pool import ParserPool
@@ -31,7 +32,7 @@ def parse(pool, *bodies):
     results = SimpleQueue()
     for body in bodies:
         pool.submit("owner", body, results.put)
-    return [results.get(timeout=20).content for _ in bodies]
+    return [results.get(timeout=60).content for _ in bodies]
 
 
 def process_ids(pool):
@@ -47,28 +48,37 @@ def is_running(process_id):
 
 @pytest.fixture
 def pool():
-    with closing(ParserPool(seconds=1.5)) as pool:
+    with closing(ParserPool(seconds=600)) as pool:
         pool.warm_up()
         yield pool
 
 
-def test_pages_that_hang_parsers_cost_only_themselves(pool):
-    first, *others = parse(pool, SLOW, SLOW, HIVES)
-    assert first.title == "Hives"
-    assert [outcome.reason for outcome in others] == ["The page took too long to parse."] * 2
-    assert [outcome.title for outcome in parse(pool, HIVES, HIVES)] == ["Hives"] * 2
+def test_a_page_that_hangs_its_parser_is_given_up():
+    with closing(ParserPool(seconds=1.5)) as pool:
+        pool.warm_up()
+        assert [outcome.reason for outcome in parse(pool, SLOW, SLOW)] == [
+            "The page took too long to parse."
+        ] * 2
+        assert [outcome.title for outcome in parse(pool, HIVES, HIVES)] == ["Hives"] * 2
+
+
+def test_slow_pages_hold_up_no_other(pool):
+    for _ in range(2):
+        pool.submit("owner", SLOW, lambda _: None)
+    assert parse(pool, HIVES)[0].title == "Hives"
 
 
 def test_a_crash_costs_only_the_page_being_parsed(pool):
     parse(pool, HIVES)
-    results = SimpleQueue()
+    parser = psutil.Process(pool._idle[-1]._process.pid)  # it has started, and is the next to be used
+    started, results = parser.cpu_times().user, SimpleQueue()
     pool.submit("owner", SLOW, results.put)
-    wait_until(lambda: len(pool._idle) < len(pool._parsers))
+    eventually(lambda: parser.cpu_times().user > started + 0.2, what="the parsing")
     assert parse(pool, HIVES)[0].title == "Hives"
     for process_id in process_ids(pool):
         os.kill(process_id, signal.SIGSEGV)
-    assert "too damaged" in results.get(timeout=20).content.reason
-    wait_until(lambda: not any(map(is_running, process_ids(pool))))
+    assert "too damaged" in results.get(timeout=60).content.reason
+    eventually(lambda: not any(map(is_running, process_ids(pool))))
     assert [outcome.title for outcome in parse(pool, HIVES, HIVES, HIVES)] == ["Hives"] * 3
 
 
@@ -99,4 +109,4 @@ sys.stdin.read()
         assert children
         assert all(map(is_running, children))
         parent.kill()
-        wait_until(lambda: not any(map(is_running, children)))
+        eventually(lambda: not any(map(is_running, children)))

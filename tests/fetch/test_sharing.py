@@ -4,12 +4,12 @@ import re
 import threading
 import time
 from collections import Counter
-from itertools import pairwise
 
 import pytest
 from redis import Redis as RedisClient
 
-from tests.fetch.helpers import in_turn, outcomes_of, read_all, read_one, wait_until
+from tests.fetch.helpers import in_turn, outcomes_of, read_all, read_one
+from tests.support.processes import eventually
 from tests.support.servers import Redis, running
 from tests.support.web import Web, hang, page, reply
 from webcluster_worker.fetch import WebPage
@@ -34,7 +34,7 @@ def kinds(outcomes):
 
 
 class Crowd:
-    """A slow route that notes how many requests it had at once."""
+    """A slow route that notes how many requests it had at once. It answers none until it has had three."""
 
     def __init__(self):
         self.present, self.most = set(), 0
@@ -42,6 +42,7 @@ class Crowd:
     def __call__(self, request):
         self.present.add(request)
         self.most = max(self.most, len(self.present))
+        eventually(lambda: self.most >= 3)
         request.pause(0.03)
         self.present.remove(request)
         HIVES(request)
@@ -64,21 +65,21 @@ def test_the_cap_on_a_host_holds_across_workers_and_outlasts_redis(reader_with, 
     with running(Redis) as redis:
         first, second = (reader_with(RedisClient.from_url(redis.url), host_connections=3) for _ in range(2))
         with first.read(urls_on(web, 5000)):
-            wait_until(lambda: web.requests)
+            eventually(lambda: web.requests)
             assert kinds(read_all(second, urls_on(web, 20))) == {"page": 20}
             assert crowd.most == 3
-        wait_until(lambda: not RedisClient.from_url(redis.url).keys())
+        eventually(lambda: not RedisClient.from_url(redis.url).keys())
     assert kinds(read_all(second, urls_on(web, 6))) == {"page": 6}
 
 
 def test_a_slot_lasts_as_long_as_its_worker():
     with running(Redis) as redis:
-        dying, other = (HostSlots(RedisClient.from_url(redis.url), 1, lease_seconds=0.9) for _ in range(2))
+        dying, other = (HostSlots(RedisClient.from_url(redis.url), 1, lease_seconds=2.1) for _ in range(2))
         assert dying.stand("a.test", "first") == (0, 1)
-        time.sleep(1.2)
+        time.sleep(2.2)
         assert other.stand("a.test", "next") == (1, 2)
         dying.close()
-        wait_until(lambda: other.stand("a.test", "next") == (0, 1))
+        eventually(lambda: other.stand("a.test", "next") == (0, 1))
         other.close()
 
 
@@ -86,12 +87,12 @@ def test_connections_are_reused_and_then_closed(reader, web):
     web.add("/", HIVES)
     assert kinds(read_all(reader, urls_on(web, 60))) == {"page": 60}
     assert web.connections.total() <= 12
-    wait_until(lambda: web.open_connections == 0)
+    eventually(lambda: web.open_connections == 0)
 
 
 def test_a_reused_connection_has_the_new_urls_deadline(reader_with, web):
     urls = [web.add("/", HIVES), web.add("/silent", hang)]
-    assert kinds(read_all(reader_with(host_connections=1, url_timeout=0.3), urls)) == {
+    assert kinds(read_all(reader_with(host_connections=1, url_timeout=2), urls)) == {
         "page": 1,
         "timeout": 1,
     }
@@ -100,15 +101,17 @@ def test_a_reused_connection_has_the_new_urls_deadline(reader_with, web):
 
 def test_waiting_for_a_turn_is_not_charged_to_a_url(reader_with, web):
     web.add("/", reply(page("Hives"), delay=0.05))
-    assert kinds(read_all(reader_with(host_connections=1, url_timeout=0.6), urls_on(web, 16))) == {"page": 16}
+    assert kinds(read_all(reader_with(host_connections=1, url_timeout=2), urls_on(web, 45))) == {"page": 45}
 
 
 def test_a_small_reading_passes_a_large_one_on_the_same_host(reader_with, web):
     reader = reader_with(host_connections=1)
-    web.add("/", reply(page("Hives"), delay=0.02))
-    with reader.read(urls_on(web, 5000)):
-        read_one(reader, web.add("/small", HIVES))
-    assert [request.path for request in web.requests].index("/small") < 20
+    go_on = threading.Event()
+    web.add("/", lambda request: go_on.wait(60) and HIVES(request))
+    with reader.read(urls_on(web, 5000)), reader.read([web.add("/small", HIVES)]) as small:
+        go_on.set()
+        assert kinds(outcomes_of(small)) == {"page": 1}
+    assert web.requests[1].path == "/small"
 
 
 def test_a_reading_that_hangs_leaves_connections_for_another(reader_with):
@@ -116,19 +119,19 @@ def test_a_reading_that_hangs_leaves_connections_for_another(reader_with):
     with Web(hosts=4) as web:
         web.add("/", hang)
         with reader.read([url for host in (2, 3, 4) for url in urls_on(web, 9, host=host)]):
-            wait_until(lambda: len(web.requests) == 6)
+            eventually(lambda: len(web.requests) == 6)
             assert read_one(reader, web.add("/small", HIVES)).title == "Hives"
         assert len(web.asked("/")) == 6
 
 
 def test_retry_after_pauses_the_whole_host_off_the_clock(reader_with, web):
-    reader = reader_with(host_connections=1, url_timeout=0.5)
-    web.add("/", in_turn(reply(status=429, Retry_After=1), HIVES))
+    reader = reader_with(host_connections=1, url_timeout=1.9)
+    web.add("/", in_turn(reply(status=429, Retry_After=2), HIVES))
     with reader.read(urls_on(web, 2)) as reading:
-        wait_until(lambda: web.requests)
+        eventually(lambda: web.requests)
         assert read_one(reader, web.url("/")).title == "Hives"
         assert kinds(outcomes_of(reading)) == {"page": 2}
-    assert web.requests[1].time - web.requests[0].time >= 1
+    assert web.requests[1].time - web.requests[0].time >= 2
 
 
 def test_a_long_list_on_a_rate_limited_site_is_all_read(reader, web):
@@ -165,7 +168,7 @@ def test_readings_that_give_way_during_pauses_still_come_to_an_end(reader_with, 
     reader, url, outcomes = reader_with(), web.add("/", reply(status=429)), {}
     for _ in range(4):
         with reader.read([url]) as reading:
-            wait_until(lambda: reading.blocked_for or reading.take(0) or reading.finished)
+            eventually(lambda: reading.blocked_for or reading.take(0) or reading.finished)
             if not (pause := reading.blocked_for):
                 break
             reading.start_no_more()
@@ -183,7 +186,7 @@ def test_a_long_list_on_a_silent_site_ends(reader_with, web):
 def test_fetching_waits_while_outcomes_lie_untaken(reader, web):
     web.add("/", HIVES)
     with reader.read(urls_on(web, 2 * MAX_UNTAKEN)) as reading:
-        wait_until(lambda: len(web.requests) >= MAX_UNTAKEN and not web.open_connections)
+        eventually(lambda: len(web.requests) >= MAX_UNTAKEN and not web.open_connections)
         time.sleep(0.2)
         assert len(web.requests) < MAX_UNTAKEN + 100
         assert len(outcomes_of(reading)) == 2 * MAX_UNTAKEN
@@ -194,7 +197,7 @@ def test_start_no_more_lets_those_under_way_finish(reader, web):
     web.add("/end", HIVES)
     web.add("/", lambda request: go_on.wait(10) and request.reply(status=302, Location="/end"))
     with reader.read(urls_on(web, 50)) as reading:
-        wait_until(lambda: len(web.requests) == 6)
+        eventually(lambda: len(web.requests) == 6)
         reading.start_no_more()
         go_on.set()
         assert kinds(outcomes_of(reading)) == {"page": 6}
@@ -205,9 +208,9 @@ def test_leaving_a_reading_closes_its_sockets_and_frees_its_turns(reader_with, w
     reader = reader_with(url_timeout=600, obey_robots=obey_robots)
     web.default = hang
     with reader.read(urls_on(web, 100_000)) as reading:
-        wait_until(lambda: len(web.requests) == (1 if obey_robots else 6))
+        eventually(lambda: len(web.requests) == (1 if obey_robots else 6))
     assert reading.finished
-    wait_until(lambda: web.open_connections == 0)
+    eventually(lambda: web.open_connections == 0)
     web.default = HIVES
     assert read_one(reader, web.url("/")).title == "Hives"
 
@@ -259,7 +262,8 @@ def test_a_crawl_delay_spaces_the_requests(reader_with, web):
     web.add("/", HIVES)
     web.add("/robots.txt", "User-agent: *\nCrawl-delay: 0.2")
     assert kinds(read_all(reader_with(obey_robots=True), urls_on(web, 3))) == {"page": 3}
-    assert min(later.time - earlier.time for earlier, later in pairwise(web.asked("/"))) > 0.05
+    rules, *pages = sorted(request.time for request in web.requests)
+    assert all(asked - rules >= 0.2 * earlier for earlier, asked in enumerate(pages))
 
 
 @pytest.mark.parametrize(

@@ -27,7 +27,7 @@ def test_an_outside_reader_holds_up_no_erasure_and_the_log_is_emptied_when_it_en
         erasing.join(30)
         assert not erasing.is_alive()
         assert texts_of(sqlite_store, add_job(sqlite_store, "rye")) == ["rye"]
-    eventually(lambda: not in_files(sqlite_store, "qwxzjk"), seconds=10)
+    eventually(lambda: not in_files(sqlite_store, "qwxzjk"))
 
 
 def test_a_small_erasure_leaves_the_rest_of_the_index_for_a_later_merge(sqlite_store, monkeypatch):

@@ -28,6 +28,16 @@ def everything_stored(service):
         )
 
 
+def assert_gone(service, *words):
+    """SQLite's log keeps erased rows while any read is under way, and is emptied a second later."""
+
+    def are_gone():
+        left = everything_stored(service).lower()
+        return not any(word in left for word in words)
+
+    eventually(are_gone, seconds=0 if "database_url" in service.settings else 60, what="the erasure")
+
+
 def test_delete_erases_text_and_vectors_except_what_another_job_holds(deployment, web):
     word = marker()
     urls = publish(web, [(f"{word} {n}", f"Page about {word}, number {n}, with bread.") for n in range(3)])
@@ -46,10 +56,8 @@ def test_delete_erases_text_and_vectors_except_what_another_job_holds(deployment
     assert word[2:] in everything_stored(deployment)
     for job in others:
         deployment.delete(f"/jobs/{job['id']}")
-    left = everything_stored(deployment)
-    assert word[2:] not in left
     # Vectors hold no words, but every row names its job.
-    assert not any(job["id"] in left for job in (first, *others))
+    assert_gone(deployment, word[2:], *(job["id"] for job in (first, *others)))
     assert word not in deployment.logs
 
 
@@ -71,7 +79,7 @@ def test_a_searchs_copy_goes_with_the_last_job_that_held_the_text(deployment):
     deployment.delete(f"/jobs/{holders[1]['id']}")
     assert deployment.job(found["id"]) == found
     deployment.delete(f"/jobs/{holders[0]['id']}")
-    assert word[:8] not in everything_stored(deployment).lower()
+    assert_gone(deployment, word[:8])
     for job in (found, gathered):
         assert (
             sorted(bool(hit["reason"]) for hit in deployment.documents(job["id"])) == [False] * 8 + [True] * 2
@@ -107,7 +115,7 @@ def test_labels_that_came_from_an_erased_hit_leave_the_jobs_that_took_them_over(
         deployment.delete(f"/jobs/{job['id']}")
     assert [deployment.job(job["id"])["clusters"] for job in heirs] == [job["clusters"] for job in heirs]
     deployment.delete(f"/jobs/{holder['id']}")
-    assert word[:8] not in everything_stored(deployment).lower()
+    assert_gone(deployment, word[:8])
     for job in heirs:
         now = deployment.job(job["id"])
         assert word not in str(now).lower()
@@ -136,13 +144,13 @@ def test_nothing_of_a_carrot2_request_stays(deployment):
         "parameters": {"queryHint": word},
     }
     assert deployment.post("/service/cluster", request).ok
-    assert word not in everything_stored(deployment)
+    assert_gone(deployment, word)
 
 
 def test_a_ttl_erases_its_job_but_not_the_webhook_still_owed(deployment, web):
     kept = deployment.run(documents=TWO_TOPICS)
     job_id = deployment.submit(documents=TWO_TOPICS, ttl=1, webhook_url=web.add("/hook", reply(status=503)))
-    eventually(lambda: deployment.get(f"/jobs/{job_id}").status_code == 404)
+    eventually(lambda: web.requests and deployment.get(f"/jobs/{job_id}").status_code == 404)
     web.add("/hook", reply())
     eventually(lambda: job_id not in everything_stored(deployment))
     assert len(web.requests) >= 2

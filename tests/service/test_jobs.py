@@ -143,7 +143,7 @@ def test_a_search_engines_reply_is_taken_as_it_came(service):
 
 def test_progress_shows_while_a_page_is_awaited(deployment, web):
     released = threading.Event()
-    slow = web.add("/slow", lambda request: released.wait(9) and request.reply(page("Late")))
+    slow = web.add("/slow", lambda request: released.wait(60) and request.reply(page("Late")))
     job_id = deployment.submit(urls=[*publish(web), slow])
     eventually(lambda: deployment.job(job_id)["progress"] == {"stage": "reading", "done": 8, "total": 9})
     assert deployment.job(job_id, wait=0.05)["status"] == "running"
@@ -161,7 +161,7 @@ def test_cancel_stops_the_fetching_and_leaves_an_ended_job_alone(deployment, web
     job_id = deployment.submit(urls=[web.add("/never", hang)])
     eventually(lambda: web.requests)
     assert deployment.post(f"/jobs/{job_id}/cancel").json()["status"] == "cancelled"
-    eventually(lambda: not web.open_connections, seconds=8)
+    eventually(lambda: not web.open_connections)
     finished = deployment.run(documents=TWO_TOPICS)
     assert deployment.post(f"/jobs/{finished['id']}/cancel").json() == finished
 

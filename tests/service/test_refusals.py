@@ -99,7 +99,7 @@ def test_an_oversized_request_is_refused_before_it_is_sent(deployment):
 
 
 def test_too_many_waiting_jobs_are_refused_until_one_ends(tmp_path, web):
-    with start_service(tmp_path, max_waiting_jobs=2, api_keys="ann:a,bob:b") as service:
+    with start_service(tmp_path, url_timeout=300, max_waiting_jobs=2, api_keys="ann:a,bob:b") as service:
         ann = service.with_token("a")
         waiting = [ann.submit(urls=[web.add("/never", hang)]) for _ in range(2)]
         refused = ann.post("/jobs", SOME)
@@ -120,7 +120,10 @@ def test_an_idempotency_key_gives_one_job_however_often_it_is_sent(deployment):
 
 
 def test_large_requests_share_a_budget_and_small_ones_pass(tmp_path, web):
-    with start_service(tmp_path, max_request_bytes=2**21) as service, ThreadPoolExecutor() as pool:
+    with (
+        start_service(tmp_path, url_timeout=300, max_request_bytes=2**21) as service,
+        ThreadPoolExecutor() as pool,
+    ):
         large = {"documents": [{"url": web.add("/never", hang), "title": "x" * 1_500_000}]}
         held = [pool.submit(service.post, "/jobs?wait=60", large) for _ in range(2)]
         accepted = eventually(lambda: len(jobs := service.get("/jobs").json()["jobs"]) == 2 and jobs)

@@ -23,7 +23,7 @@ def test_more_waiters_than_threads_starve_nobody(tmp_path, web):
         for waiter in waiters:
             stack.enter_context(closing(waiter)).request("GET", f"/jobs/{job_id}?wait=60")
             answered.register(waiter.sock, selectors.EVENT_READ)
-        eventually(lambda: len(answered.select(0)) == len(waiters) - MAX_WAITERS, seconds=30)
+        eventually(lambda: len(answered.select(0)) == len(waiters) - MAX_WAITERS)
         other = service.submit(documents=TWO_TOPICS)
         eventually(lambda: service.job(other)["status"] == "succeeded")
         assert service.post("/service/cluster", {"documents": [{"title": "Rye"}, {"title": "Oats"}]}).ok

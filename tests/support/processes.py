@@ -6,11 +6,29 @@ import socket
 import subprocess
 import time
 from contextlib import suppress
+from itertools import cycle
+
+# Below the range from which the system gives out ports, so that nothing takes one before its server starts.
+_PORTS = range(20_000, 32_000)
+_PORTS_A_PROCESS = 500
+
+
+def _own_ports():
+    """A block of ports, which this process holds by binding its first number for UDP, which no test uses."""
+    for first in _PORTS[::_PORTS_A_PROCESS]:
+        with socket.socket(type=socket.SOCK_DGRAM) as claim, suppress(OSError):
+            claim.bind(("127.0.0.1", first))
+            yield from cycle(range(first, first + _PORTS_A_PROCESS))
+
+
+_ports = _own_ports()
 
 
 def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as listener:
-        return listener.getsockname()[1]
+    while True:
+        port = next(_ports)
+        with suppress(OSError), socket.create_server(("127.0.0.1", port)):
+            return port
 
 
 def eventually(condition, seconds=60, what="the condition"):

@@ -131,10 +131,10 @@ class Worker:
 
     def _run(self, message: Message) -> None:
         self._rounds_unheard = 0
-        if message.task == "deliver_webhook":
-            self._webhooks.deliver(message.job_id)
-        else:
+        if message.task != "deliver_webhook":
             self._attempts.run(message)
+        elif not self._tools.stopping.is_set():  # or an attempt could be counted and never sent
+            self._webhooks.deliver(message.job_id)
 
     def _open_queues(self) -> list[QueueName]:
         """Those with a free place. A hung thread holds none."""

@@ -6,7 +6,7 @@ The main-text pass knows the usual class names. These rules go by a block's plac
 import re
 from collections.abc import Iterable, Iterator
 from functools import cache
-from itertools import islice, pairwise, takewhile
+from itertools import islice, takewhile
 from typing import Literal
 
 from resiliparse.parse.html import DocumentNode, ElementNode
@@ -90,11 +90,10 @@ class Boilerplate:
 
     def mark_obvious(self) -> None:
         """What one quick query finds."""
-        found = select(self._document, _OBVIOUS)
+        found = select(self._mark_beside_article() or self._document, _OBVIOUS)
         if self._heading:
             above = takewhile(lambda element: element != self._heading, found)
             self._mark("aside", _notices_above(self._heading, (e for e in above if e.tag == "button")))
-            self._mark("aside", _beside_article(self._heading))
         links = []
         for element in found:
             if (tag := element.tag) == "a":
@@ -144,13 +143,39 @@ class Boilerplate:
                 kept += [] if items else [line]
         return kept
 
-    def _mark(self, role: Role, blocks: Iterable[ElementNode]) -> None:
+    def _mark_beside_article(self) -> ElementNode | None:
+        """Marks what lies outside the headline's <article>, unless that is one of a list or holds no text.
+
+        Returns the article if nothing else is left unmarked.
+        """
+        article = self._heading and self._heading.closest("article")
+        if not article or any(block.tag == "article" for block in _siblings(article)):
+            return None
+        beside = [block for own in (article, *ancestors(article, most=None)) for block in _siblings(own)]
+        if article.query_selector(_THIRD_OF_A_ROW):
+            return article if self._mark("aside", beside) else None
+        if any(text_of(block).endswith(SENTENCE_ENDS) for block in select(article, _PROSE)):
+            # The text may go on outside a short opening.
+            self._mark("aside", (block for block in beside if not _BODY_NAME.search(_name_of(block))))
+        return None
+
+    def _mark(self, role: Role, blocks: Iterable[ElementNode]) -> bool:
+        """Whether none of the blocks had to be spared."""
+        spared = False
         for block in dict.fromkeys(blocks):
             if role == "possible aside" and block.has_attribute("data-boilerplate"):
                 continue
             holds_heading = self._heading is not None and block.contains(self._heading)
-            if not (holds_heading or block.matches(_WHOLE) or block.query_selector(_ARTICLE)):
+            if holds_heading or block.matches(_WHOLE) or block.query_selector(_ARTICLE):
+                spared = True
+            else:
                 block.set_attribute("data-boilerplate", role)
+        return not spared
+
+
+def _siblings(element: ElementNode) -> list[ElementNode]:
+    family = parent.children.values() if (parent := element.parent_element) else []
+    return [block for block in family if block != element and block.tag not in _UNSEEN]
 
 
 def _notices_above(heading: ElementNode, buttons: Iterable[ElementNode]) -> Iterator[ElementNode]:
@@ -160,22 +185,6 @@ def _notices_above(heading: ElementNode, buttons: Iterable[ElementNode]) -> Iter
         *_, outermost = button, *takewhile(lambda block: block not in path, ancestors(button, most=None))
         if len(text_of(outermost)) <= MAX_NOTICE_LENGTH:
             yield outermost
-
-
-def _beside_article(heading: ElementNode) -> Iterator[ElementNode]:
-    """What lies outside the headline's <article>, unless that is one of a list or holds no text."""
-    if not (article := heading.closest("article")):
-        return
-    is_long = article.query_selector(_THIRD_OF_A_ROW) is not None
-    if not is_long and not any(text_of(block).endswith(SENTENCE_ENDS) for block in select(article, _PROSE)):
-        return
-    path = [article, *ancestors(article, most=None)]
-    for own, parent in pairwise(path):
-        others = [block for block in parent.children.values() if block != own and block.tag not in _UNSEEN]
-        if own == article and any(block.tag == "article" for block in others):
-            return
-        # The text may go on outside a short opening.
-        yield from (block for block in others if is_long or not _BODY_NAME.search(_name_of(block)))
 
 
 def _role_by_heading(text: str) -> Role | None:

@@ -33,12 +33,15 @@ def shows_navigation(lines: list[str]) -> bool:
     """Whether the extracted lines hint at a pager or a language switcher."""
     found: set[str] = set()
     for line in lines:
-        if len(line) <= _MAX_UNLINKED_TABLE_LENGTH and (parts := words(line).split()):
-            if is_link_label(line):
-                found.add(" ".join(parts))
-            elif ":" in line and is_link_label(line.partition(":")[2]):  # a switcher with one language
-                return True
-            elif not line.endswith(SENTENCE_ENDS) and not _link_labels().isdisjoint((parts[0], parts[-1])):
+        if len(line) > _MAX_UNLINKED_TABLE_LENGTH:
+            continue
+        if is_link_label(line):
+            found.add(words(line))
+        elif ":" in line and is_link_label(line.partition(":")[2]):  # a switcher with one language
+            return True
+        elif not line.endswith(SENTENCE_ENDS):
+            parts = words(line).split()
+            if not _link_labels().isdisjoint(parts[:1] + parts[-1:]):
                 found.update(_link_labels().intersection(parts))
     return len(found) > 1
 

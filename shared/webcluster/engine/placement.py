@@ -9,10 +9,9 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.sparse import csr_array
 
 from webcluster.engine.features.embedding import Embedding
-from webcluster.engine.features.selection import document_frequency, unit_length
+from webcluster.engine.features.selection import tf_idf
 from webcluster.engine.features.vectors import unit_rows
 from webcluster.engine.text.corpus import Corpus
 from webcluster.engine.types import UNCLUSTERED, Cluster, Floats, Integers
@@ -81,7 +80,7 @@ class Placer:
         rows: Integers,
         places: Integers,
     ) -> None:
-        self._words = _word_weights(corpus, rows)
+        self._words = tf_idf(corpus.counts[:, np.flatnonzero(~corpus.is_stop & ~corpus.is_query)], rows)
         self._vectors = _meanings(corpus, embedding)
         self._has_vector = np.asarray(self._vectors.any(axis=1))
         sample = representatives(places)
@@ -203,11 +202,3 @@ def _meanings(corpus: Corpus, embedding: Embedding | None) -> Floats:
     if embedding.query is None or not corpus.is_query.any():
         return embedding.vectors
     return unit_rows(embedding.vectors - np.outer(embedding.vectors @ embedding.query, embedding.query))
-
-
-def _word_weights(corpus: Corpus, members: Integers) -> csr_array:
-    """Tf-idf with rarity counted among the members only."""
-    weights = corpus.counts[:, np.flatnonzero(~corpus.is_stop & ~corpus.is_query)].astype(np.float32)
-    rarity = 1 + np.log((1 + len(members)) / (1 + document_frequency(weights[members])))
-    weights.data = (1 + np.log(weights.data)) * rarity[weights.indices].astype(np.float32)
-    return unit_length(weights)

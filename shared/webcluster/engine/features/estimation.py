@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
-from webcluster.engine.features.selection import document_frequency, unit_length
+from webcluster.engine.features.selection import tf_idf
 from webcluster.engine.features.vectors import unit_rows
 from webcluster.engine.text.corpus import Corpus
 from webcluster.engine.types import Document, Floats, Integers
@@ -37,7 +37,8 @@ def encode_or_estimate(
 
     Those not in `rows` get zeros. `encode` gives the vectors of the rows that it is asked for.
     """
-    words = _tf_idf(corpus)[rows]
+    # Unlike the lexical features, these keep the query's words, as the encoder reads them too.
+    words = tf_idf(corpus.counts[:, np.flatnonzero(~corpus.is_stop)])[rows]
     budget = min(len(rows), max(_LEAST_ENCODED, int(_ENCODED_GROWTH * len(rows) ** 0.5)))
     # By checksum, so that a list which changes a little keeps its sample, whose vectors a server has stored.
     checksums = [_checksum(corpus.documents[row]) for row in rows.tolist()]
@@ -108,14 +109,6 @@ def _ridge(words: csr_array, targets: Floats) -> Floats:
         earlier, error = error, np.vdot(residual, residual)
         direction = residual + error / earlier * direction
     return weights
-
-
-def _tf_idf(corpus: Corpus) -> csr_array:
-    """Unit rows. Unlike the lexical features, these keep the query's words, as the encoder reads them too."""
-    table = corpus.counts[:, np.flatnonzero(~corpus.is_stop)]
-    rarity = 1 + np.log((1 + table.shape[0]) / (1 + document_frequency(table)))
-    table.data = (1 + np.log(table.data)) * rarity[table.indices]
-    return unit_length(table)
 
 
 def _checksum(document: Document) -> int:

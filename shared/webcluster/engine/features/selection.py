@@ -61,6 +61,15 @@ def select_terms(features: Features, options: Options) -> Features:
     )
 
 
+def tf_idf(counts: csr_array, among: Integers | slice = slice(None)) -> csr_array:
+    """Unit rows. A word's rarity is counted `among` these rows only."""
+    weights = counts.astype(np.float32)
+    counted = weights[among]
+    rarity = 1 + np.log((1 + counted.shape[0]) / (1 + document_frequency(counted)))
+    weights.data = (1 + np.log(weights.data)) * rarity.astype(np.float32)[weights.indices]
+    return unit_length(weights)
+
+
 def unit_length(weights: csr_array) -> csr_array:
     """Each row at length 1; empty rows stay so."""
     lengths = np.sqrt((weights * weights).sum(axis=1))

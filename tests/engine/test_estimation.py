@@ -48,6 +48,18 @@ def test_a_part_is_encoded_and_the_rest_is_estimated_closely():
     assert (vectors * exact).sum(axis=1)[estimated].mean() > 0.8  # a subject's centroid would give 0.5
 
 
+def test_subjects_of_very_uneven_sizes_are_all_estimated_closely(monkeypatch):
+    """Each subject's own word, at its own frequency, costs the solver further steps."""
+    monkeypatch.setattr(estimation, "_LEAST_ENCODED", 3_000)
+    texts, subjects = long_list(
+        4_000, [subject for subject in range(60) for _ in range(180 // (subject + 1))]
+    )
+    documents = [Document(f"brand{n} " * 3, text.text) for text, n in zip(texts, subjects, strict=True)]
+    vectors, estimated = embedded(documents, WordEncoder())
+    exact = WordEncoder().encode([document.title + document.text for document in documents])
+    assert (vectors * exact).sum(axis=1)[estimated].min() > 0.8
+
+
 def test_short_lists_and_callers_vectors_are_never_estimated():
     assert embedded(DOCUMENTS[:400], WordEncoder())[1] is None
     own = [replace(document, vector=np.float32([n, 1])) for n, document in enumerate(DOCUMENTS)]

@@ -26,7 +26,8 @@ _ROUNDS = 4  # one text with new words often explains several others, which a la
 # Weaker estimates mislead the clustering, as for texts of a few words. Those are encoded beyond the budget.
 _LEAST_STRENGTH = 0.4
 _RIDGE = 0.7
-_SOLVER_STEPS = 8
+_TOLERANCE = 0.02  # of the vectors' length: the solver stops at this residual
+_MOST_STEPS = 100
 _BLOCK_ROWS = 8_192
 
 
@@ -90,24 +91,27 @@ class _Regression:
 
 
 def _ridge(words: csr_array, targets: Floats) -> Floats:
-    """(terms, dimensions) weights, by conjugate gradients on the dual problem.
+    """(terms, dimensions) weights, by conjugate residuals on the dual problem.
 
+    The more texts a subject has, the more steps it takes. Unlike conjugate gradients, whose early steps can
+    give a large subject another's direction, every step brings the fit closer.
     SciPy's and scikit-learn's sparse solvers take one dimension at a time, which is many times slower.
     """
     transposed = words.T.tocsr()
-    weights = np.zeros((words.shape[1], targets.shape[1]), np.float32)
-    residual, direction = targets.copy(), targets.copy()
-    error = np.vdot(residual, residual)
-    for _ in range(_SOLVER_STEPS):
-        if error < 1e-9:
+    dual, direction, change = (np.zeros_like(targets) for _ in range(3))
+    residual, energy = targets.copy(), np.inf
+    enough = max(_TOLERANCE * float(np.linalg.norm(targets)), 1e-4)
+    for _ in range(_MOST_STEPS):
+        if np.linalg.norm(residual) < enough:
             break
-        by_term = transposed @ direction
-        product = words @ by_term + _RIDGE * direction
-        step = error / np.vdot(direction, product)
-        weights += step * by_term
-        residual -= step * product
-        earlier, error = error, np.vdot(residual, residual)
-        direction = residual + error / earlier * direction
+        product = words @ (transposed @ residual) + _RIDGE * residual
+        earlier, energy = energy, float(np.vdot(residual, product))
+        direction = residual + energy / earlier * direction
+        change = product + energy / earlier * change
+        step = energy / float(np.vdot(change, change))
+        dual += step * direction
+        residual -= step * change
+    weights: Floats = transposed @ dual
     return weights
 
 

@@ -10,10 +10,11 @@ from sklearn.metrics import adjusted_rand_score
 
 from tests.support.vectors import as_features, topics
 from webcluster.engine.clustering.auto import choose_k, cluster_auto
+from webcluster.engine.clustering.discovery import discover
 from webcluster.engine.clustering.papers.smoothing import smoothed
 from webcluster.engine.clustering.similarity import blend, cosines
 from webcluster.engine.features.vectors import unit_rows
-from webcluster.engine.profiles import LIGHT
+from webcluster.engine.profiles import COLLECTION, LIGHT
 from webcluster.engine.types import UNCLUSTERED
 from webcluster.parameters import Parameters
 
@@ -80,6 +81,15 @@ def test_k_is_exact_or_explained(rows, k, kind):
         assert len(found) == min(k, sum(map(any, rows)))
     assert bool(partition.notes) == (k is not None and len(found) < k)
     assert np.isfinite(smoothed(features)).all()
+
+
+def test_related_topics_do_not_run_together_as_they_get_more_documents():
+    chance, axes = np.random.default_rng(0), np.eye(384)
+    labels = chance.integers(0, 120, 2_500)
+    vectors = 0.84 * axes[labels] + 0.55 * axes[120 + labels // 2] + chance.normal(0, 0.05, (2_500, 384))
+    for count in (1_000, 2_500):
+        groups = discover(as_features(vectors[:count]), COLLECTION)
+        assert adjusted_rand_score(labels[:count], groups) > 0.95
 
 
 def test_k_is_exact_beyond_the_sample():

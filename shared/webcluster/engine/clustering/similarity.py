@@ -11,6 +11,8 @@ from webcluster.engine.types import Features, Floats, Integers
 _NEIGHBOUR_SHARE = 1 / 3  # of a short list at most, or its topics would blend into one
 _NEIGHBOUR_WEIGHT = 2.5  # all together, beside the document's own 1
 _CLOSE_NEIGHBOURS = 5
+_COHESION_SAMPLE = 1_000  # documents: the most that the profiles were tuned on
+_COHESION_SAMPLES = 4
 _DENSE_CELLS = 200_000  # up to here, dense arithmetic is quicker than sparse
 
 
@@ -78,7 +80,11 @@ def cohesion(similarity: Floats) -> float:
     """How often two of a document's nearest neighbours are also each other's: the clustering coefficient.
 
     It is near 0.2 for broad subjects that fade into one another, and above 0.5 for narrow, distinct ones.
+    It also falls as subjects get more documents, so a longer list is measured in samples of one size.
     """
+    if (count := len(similarity)) > _COHESION_SAMPLE:
+        samples = (sample_of(count, seed, _COHESION_SAMPLE) for seed in range(_COHESION_SAMPLES))
+        return float(np.mean([cohesion(similarity[np.ix_(rows, rows)]) for rows in samples]))
     others = without_diagonal(similarity)
     nearest = _nearest(others, _CLOSE_NEIGHBOURS)
     count = nearest.shape[1]

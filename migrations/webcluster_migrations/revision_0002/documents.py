@@ -126,7 +126,7 @@ def _move_texts() -> None:
 
 
 def _link_altered_hits() -> None:
-    """A search cleaned its hits a second time. One that this altered is tied to its URL's latest version."""
+    """Ties a hit that no longer matches its source (0.1.0 cleaned it twice) to its URL's latest version."""
     versions: dict[tuple[str, str], list[bytes]] = defaultdict(list)
     for owner, url, title, text_key in op.get_bind().execute(_SOURCES_OF_HITS):
         versions[owner, url].append(_entry_key(owner, url, title, text_key))

@@ -1,1 +1,1 @@
-"""The HTTP service: validates, stores, wakes the workers and answers."""
+"""The HTTP service: validates and stores jobs, publishes their first tasks, and answers."""

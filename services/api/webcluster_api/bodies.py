@@ -2,7 +2,7 @@
 
 import re
 from contextlib import suppress
-from typing import Any
+from typing import Any, cast
 
 from flask import g, request
 
@@ -41,11 +41,16 @@ def claims_a_file() -> bool:
 
 def upload() -> bytes | None:
     """The file that was sent, or None if the body is a job request. curl labels both as a form."""
+    if "upload" not in g:
+        g.upload = _read_upload()
+    return cast(bytes | None, g.upload)
+
+
+def _read_upload() -> bytes | None:
     if request.mimetype == "multipart/form-data":
         files = [file for _, file in request.files.items(multi=True)]
         if len(files) != 1 or request.form:
             raise Refusal(422, "body: a form holds one file and nothing else; fields go in the query string")
-        files[0].seek(0)
         return bytes(files[0].read())
     data = request.get_data()
     if not data.strip():

@@ -75,7 +75,7 @@ def awaited(job_id: str, wait: float) -> Job:
         return _view(job_id)
     # Each route counts apart, so that an owner's polls leave room for its Carrot2 requests.
     with service().waiting_room.seat(job_id, party=(owner(), request.endpoint)) as ended:
-        # Looked at from the seat, so that an ending can't slip in between.
+        # The job is read after the seat is taken, so that its end can't be missed.
         job = _view(job_id)
         if ended is None or job.status not in UNFINISHED:
             return job

@@ -36,7 +36,7 @@ class _Plugin(FlaskPlugin):
         self, request: Any, query: Any, json: Any, form: Any, headers: Any, cookies: Any
     ) -> None:
         is_file = json and issubclass(json, JobRequest) and upload() is not None
-        # An update needs no body, but an empty file must not pass for a wish to run the old list again.
+        # An update needs no body, but an empty file is an error and must not run the old list again.
         needs_body = json is JobRequest or (json is UpdateRequest and claims_a_file())
         if needs_body and not is_file and not request.get_data().strip():
             raise Refusal(422, "body: it is empty; send a JSON request or a file of links")

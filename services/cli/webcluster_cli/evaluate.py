@@ -16,7 +16,7 @@ from webcluster_cli.job_fields import field_options, given_fields
 
 if TYPE_CHECKING:
     from webcluster.engine.types import Document
-    from webcluster.evaluation.json_files import Case, Found
+    from webcluster.evaluation.json_files import Case, Prediction
     from webcluster.evaluation.material import Material
 
 
@@ -73,9 +73,9 @@ def _fields_for(case: Case, fields: dict[str, Any], known_k: bool) -> dict[str, 
     return {"query": case.query, "k": k or None, **fields}
 
 
-def _cluster(case: Case, material: Material, fields: dict[str, Any]) -> Found:
+def _cluster(case: Case, material: Material, fields: dict[str, Any]) -> Prediction:
     from webcluster import cluster
-    from webcluster.evaluation.json_files import Found, read_job
+    from webcluster.evaluation.json_files import Prediction, read_job
     from webcluster.inputs.entries import InputError
 
     if material.links is not None:
@@ -93,7 +93,9 @@ def _cluster(case: Case, material: Material, fields: dict[str, Any]) -> Found:
         )
     clustering = cluster(documents, **fields)
     _show([f"case {case.id}: {note}" for note in clustering.notes])
-    return Found(clustering.groups.tolist(), fields["query"], {c.id: c.label for c in clustering.clusters})
+    return Prediction(
+        clustering.groups.tolist(), fields["query"], {c.id: c.label for c in clustering.clusters}
+    )
 
 
 def _document(case: Case, index: int, folder: Path) -> Document:

@@ -7,7 +7,7 @@ from typing import Any
 from rich.cells import set_cell_size
 
 from webcluster.engine.types import UNCLUSTERED
-from webcluster.evaluation.json_files import Case, Found
+from webcluster.evaluation.json_files import Case, Prediction
 from webcluster.evaluation.scores import score
 from webcluster.inputs.entries import InputError
 from webcluster.outline import printable
@@ -16,7 +16,7 @@ _MEASURES = ("accuracy", "baseline", "ari", "nmi")
 _NAME_WIDTH = 28
 
 
-def report_of(cases: list[Case], clusterings: list[Found]) -> dict[str, Any]:
+def report_of(cases: list[Case], clusterings: list[Prediction]) -> dict[str, Any]:
     """The means over the cases that have a judged document, and each such case."""
     scored = [report for pair in zip(cases, clusterings, strict=True) if (report := _case_report(*pair))]
     if not scored:
@@ -38,7 +38,7 @@ def as_table(report: dict[str, Any]) -> str:
     return "\n".join(lines)
 
 
-def _case_report(case: Case, found: Found) -> dict[str, Any] | None:
+def _case_report(case: Case, found: Prediction) -> dict[str, Any] | None:
     # A page that could not be had says nothing about the clustering.
     labels = [None if index in found.skipped else label for index, label in enumerate(case.labels)]
     if all(label is None for label in labels):

@@ -6,7 +6,9 @@ import click
 @click.command()
 @click.argument("names", nargs=-1)
 def models(names: tuple[str, ...]) -> None:
-    """Download the language models now, for an image or a machine that will be offline.
+    """Download the sentence encoders now.
+
+    That prepares an image, or a machine that will be offline.
 
     NAMES are hub names or folders; by default, WEBCLUSTER_MODEL and WEBCLUSTER_MULTILINGUAL_MODEL.
     """

@@ -18,7 +18,7 @@ class _Turn:
 
 
 class CpuTurns:
-    """Each party computes on few threads at once, and one with a backlog lets those without go first."""
+    """A party (an owner in one queue) computes on few threads, and with a backlog lets others go first."""
 
     def __init__(self) -> None:
         self._lines: dict[Hashable, list[_Turn]] = {}  # those that compute, then those that wait

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from webcluster.engine.assign import top_level
+from webcluster.engine.earlier_result import top_level
 from webcluster.engine.placement import Placed
 from webcluster.engine.types import UNCLUSTERED, Cluster, Integers, Topic
 
@@ -78,7 +78,7 @@ class Arrivals:
         """Blank clusters for these fresh topics and their subtopics, numbered level by level."""
         opened: list[Cluster] = []
         waiting = [(number, opened) for number in numbers]
-        for cluster_id, (number, siblings) in enumerate(waiting, next_id):  # it grows on the way
+        for cluster_id, (number, siblings) in enumerate(waiting, next_id):  # the list grows during the loop
             siblings.append(cluster := Cluster(cluster_id, "", [], []))
             self._places[self._new_rows(number)] = cluster_id
             below = [n for n in self._children[number] if len(self._new_rows(n)) >= self._least_size]

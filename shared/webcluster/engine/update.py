@@ -6,9 +6,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from webcluster.engine.arrivals import Arrivals
-from webcluster.engine.assign import check_vectors, comparing, filled, originals, top_level
 from webcluster.engine.blas import one_blas_thread
 from webcluster.engine.clustering.similarity import take
+from webcluster.engine.earlier_result import check_vectors, comparing, filled, originals, top_level
 from webcluster.engine.encoders.protocol import Encoder
 from webcluster.engine.features.embedding import Embedding
 from webcluster.engine.labels import Label, label_topics

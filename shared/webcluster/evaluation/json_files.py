@@ -26,7 +26,7 @@ class Case:
 
 
 @dataclass(frozen=True)
-class Found:
+class Prediction:
     """A clustering that is to be scored."""
 
     groups: list[int]
@@ -72,7 +72,7 @@ def read_cases(objects: list[tuple[str, dict[str, Any]]]) -> list[Case]:
     return [_case(place, item, number) for number, (place, item) in enumerate(objects, 1)]
 
 
-def read_job(given: dict[str, Any]) -> Found:
+def read_job(given: dict[str, Any]) -> Prediction:
     try:
         job = _Job.model_validate(given)
     except ValidationError as error:
@@ -88,7 +88,7 @@ def read_job(given: dict[str, Any]) -> Found:
             "and each cluster needs an id of its own"
         )
     names = {number: cluster.label for number, cluster in clusters.items() if cluster.label}
-    return Found([group for _, group in places], job.query, names, frozenset(job.skipped or ()))
+    return Prediction([group for _, group in places], job.query, names, frozenset(job.skipped or ()))
 
 
 def _places(job: _Job, clusters: dict[int, _Cluster]) -> Iterator[tuple[int, int]]:

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from w3lib.encoding import html_to_unicode
 
-from webcluster.evaluation.json_files import Case, Found, read_cases, read_job, read_objects
+from webcluster.evaluation.json_files import Case, Prediction, read_cases, read_job, read_objects
 from webcluster.evaluation.report_files import read_answers, read_cluster_numbers, values_of, whole_number
 from webcluster.inputs.entries import Entry, InputError
 from webcluster.inputs.files import read_listing
@@ -18,7 +18,7 @@ _BY_SUFFIX = {".links": "links", ".ans": "answers", ".out": "clusters"}
 @dataclass
 class Material:
     cases: list[Case] = field(default_factory=list)
-    clusterings: list[Found] = field(default_factory=list)  # one for each case, or none
+    clusterings: list[Prediction] = field(default_factory=list)  # one for each case, or none
     links: bytes | None = None  # a file of URLs, where the answers came with one
     folder: Path = field(default_factory=Path)  # of the labelled documents
 
@@ -77,10 +77,10 @@ def _role_of(path: Path, text: str) -> str:
     return "clusters" if all(numbers) else "answers" if numbers[0] else "links"
 
 
-def _clusterings(text: str) -> list[Found]:
+def _clusterings(text: str) -> list[Prediction]:
     if _is_json(text):
         return [read_job(item) for _, item in read_objects(text)]
-    return [Found(read_cluster_numbers(text))]
+    return [Prediction(read_cluster_numbers(text))]
 
 
 def _add_report_case(material: Material, files: dict[str, tuple[Path, bytes]]) -> None:

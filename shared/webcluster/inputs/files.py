@@ -22,7 +22,7 @@ from webcluster.inputs.isolation import Markup, read_markup
 
 # Twenty for each of the most documents that a job takes; a parser needs seconds for this many.
 _MAX_TAGS = 2_000_000
-# A small upload may unpack to a thousand times its size, so a crowd of them takes turns.
+# A small upload may unpack to a thousand times its size, so few are unpacked at once.
 _UNPACKING = threading.BoundedSemaphore(2)
 _OPENING_FENCE = re.compile(r"(\s*+)```\w*+[ \t]*+(?=[\r\n])")
 # "This XML file does not appear to have any style information", in any language, comes along when copied.
@@ -60,7 +60,7 @@ def _read(data: bytes, fields: Fields) -> Listing:
 
 
 def _share_pages(entries: list[Entry]) -> bool:
-    """As the reviews of a product do, or a podcast's episodes. The page would make them all alike."""
+    """Whether many rows have one URL, as a product's reviews do. Its page would make them all alike."""
     rows = {(entry.url, entry.snippet, entry.text) for entry in entries if entry.url}
     with_text = sum(bool(snippet or text) for _, snippet, text in rows)
     return with_text > 2 * len({url for url, *_ in rows})

@@ -12,7 +12,7 @@ from webcluster.sandbox import Sandbox, SandboxError
 
 TIME_LIMIT = 30
 _MAX_MEMORY = 2**30
-# Each may take a gigabyte, so a crowd of uploads takes turns.
+# Each may take a gigabyte, so few run at once.
 _PROCESSES = threading.BoundedSemaphore(2)
 
 Markup = Literal["html", "markdown", "xml"]

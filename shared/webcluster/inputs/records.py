@@ -12,7 +12,7 @@ from webcluster.inputs.entries import Cell, Entry, Fields
 from webcluster.inputs.names import field_of, is_aside, meaning_of
 
 Record = Mapping[str, Any]
-Found = dict[str, dict[str, Any]]  # by our field, then by path; the likeliest first
+_Values = dict[str, dict[str, Any]]  # by our field, then by path; the likeliest first
 
 _NESTING_SEARCHED = 3
 _SAMPLED_RECORDS = 100
@@ -102,16 +102,16 @@ def _lists_of_numbers(value: Any) -> Iterator[list[float]]:
             yield from _lists_of_numbers(child)
 
 
-def _find(record: Record, fields: Fields) -> Found:
+def _find(record: Record, fields: Fields) -> _Values:
     found = _by_usual_names(record, set(fields.values()))
     if "vector" in record and "vector" not in fields:
         found["vector"] = {"vector": record["vector"]}
     return found | {field: {path: list(values_at(record, path))} for field, path in fields.items()}
 
 
-def _by_usual_names(record: Record, taken: set[str]) -> Found:
+def _by_usual_names(record: Record, taken: set[str]) -> _Values:
     """Each field's values from the outermost level that has any. Only the texts are gathered from several."""
-    found: Found = {}
+    found: _Values = {}
     level = [(key, key, value) for key, value in record.items()]
     for depth in range(_NESTING_SEARCHED):
         named = []

@@ -1,1 +1,1 @@
-"""The SQL schema and every query. SQL is the truth about jobs; the broker only wakes workers."""
+"""The SQL schema and every query. SQL is the record of every job; the broker's messages carry only ids."""

@@ -1,4 +1,4 @@
-"""The database's clock. By its own, a machine that runs fast would take every other worker for dead."""
+"""The database's clock. A worker whose own clock is ahead would take all the others for dead."""
 
 from typing import Any
 

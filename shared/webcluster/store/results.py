@@ -24,7 +24,7 @@ _PLACE = update(assignments).where(
 
 
 @dataclass(frozen=True)
-class Found:
+class ResultRows:
     """The rows of a job that succeeded."""
 
     terms: Sequence[str] = ()
@@ -36,9 +36,11 @@ class Found:
     removed: Rows = ()
 
 
-def save(connection: Connection, job_id: str, report: dict[str, Any], found: Found | None = None) -> None:
+def save(
+    connection: Connection, job_id: str, report: dict[str, Any], found: ResultRows | None = None
+) -> None:
     """`report` holds those fields of schemas.Job that have no column."""
-    found = found or Found()
+    found = found or ResultRows()
     row = {"terms": list(found.terms), "model": found.model, "next_cluster_id": found.next_cluster_id}
     connection.execute(insert(results), {"job_id": job_id, "report": report, **row})
     _insert(connection, clusters, job_id, map(_cluster_row, found.nodes))

@@ -68,7 +68,7 @@ _ERASED_AT = select(index_erasures.c.erased_at)
 
 
 @dataclass(frozen=True)
-class Batch:
+class PreparedEntries:
     """Documents that are ready to be indexed. The slow part is done, so that the transaction is short."""
 
     parts: list[tuple[Record, int, dict[bytes, Record]]]  # a job, where its part ends, its documents by entry
@@ -86,7 +86,7 @@ def index_some(database: Database) -> bool:
     return batch is not None
 
 
-def next_batch(connection: Connection, owner: str | None = None) -> Batch | None:
+def next_batch(connection: Connection, owner: str | None = None) -> PreparedEntries | None:
     waiting = connection.execute(_UNINDEXED_OF_OWNER if owner else _UNINDEXED, {"owner": owner}).all()
     if not waiting:
         return None
@@ -100,10 +100,12 @@ def next_batch(connection: Connection, owner: str | None = None) -> Batch | None
             break
     found = {key: (job.owner, row) for job, _, rows in parts for key, row in rows.items()}
     known = set(connection.scalars(_KNOWN, {"keys": list(found)}))
-    return Batch(parts, found, _words(connection, {key: found[key] for key in found.keys() - known}))
+    return PreparedEntries(
+        parts, found, _words(connection, {key: found[key] for key in found.keys() - known})
+    )
 
 
-def save(connection: Connection, batch: Batch) -> None:
+def save(connection: Connection, batch: PreparedEntries) -> None:
     """A job that another worker has indexed or erased meanwhile is left out."""
     places = [
         {

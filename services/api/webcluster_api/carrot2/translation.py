@@ -71,7 +71,7 @@ class Translation:
         return answers
 
     def _method(self) -> dict[str, Any]:
-        """Carrot2's counts are hints and ceilings. Its defaults would grind a short list into crumbs."""
+        """Carrot2's counts are hints and ceilings. Its defaults give a short list many tiny clusters."""
         roomy = len(self.entries) // 4  # the most clusters that still have a few documents each
         if self._algorithm == "STC":
             return {"max_clusters": self._parameters.maxClusters or STC_COUNT}

@@ -87,7 +87,7 @@ def gather_clusters(job_id: str, query: Wait, headers: SubmitHeaders, json: Gath
     if not total:
         raise Refusal(422, "unclustered: the job has no unclustered documents; give some `clusters`")
     is_everything = total == len(tree.deepest)
-    # To take everything with another count is to cut the same list again, not to look closer.
+    # Gathering everything with another count regroups the list, so it need not give more clusters.
     is_recut = is_everything and bool(_CUT & json.model_fields_set)
     passed_on = _PASSED_ON - (_CUT if is_recut else _COUNT)
     job = NewJob(

@@ -107,9 +107,9 @@ def _queue_metrics(backlog: dict[QueueName, tuple[int, float]]) -> Iterator[Metr
         "webcluster_queue_age_seconds", "How long the oldest has waited.", labels=["lane"]
     )
     now = time.time()
-    for lane in QUEUES:
-        if lane != "webhooks":
-            count, since = backlog.get(lane, (0, now))
-            depth.add_metric([lane], count)
-            age.add_metric([lane], max(0, now - since))
+    for queue in QUEUES:
+        if queue != "webhooks":
+            count, since = backlog.get(queue, (0, now))
+            depth.add_metric([queue], count)
+            age.add_metric([queue], max(0, now - since))
     yield from (depth, age)

@@ -47,7 +47,7 @@ class Frontier:
         self._sitemaps: dict[str, None] = {}  # likewise, in order
         self._under_way: dict[str, bool] = {}  # says whether it is a suspect
         self._taken_keys: set[str] = set()
-        self._stand_ins: dict[str, str] = {}  # by an unread canonical page's URL, a page that deferred to it
+        self._deferred: dict[str, str] = {}  # by an unread canonical page's URL, a page that deferred to it
         self._checksums: set[int] = set()
         self._seen_links: set[str] = set()
         self._requests = self._sitemaps_found = 0
@@ -108,7 +108,7 @@ class Frontier:
             is_page = self._start_from(entry)
         else:
             is_page = self._record_page(entry, lead)
-            is_page &= not self._recalls_stand_in(entry)
+            is_page &= not self._refetches_deferred(entry)
         if self._phase is _Phase.SURVEY and not self._sitemaps:
             self._end_survey()
         self.pages += is_page
@@ -248,16 +248,16 @@ class Frontier:
             return False
         self._add(canonical, Lead(repeats_above=lead.repeats_above))
         if (awaited := self._fetched_as.get(canonical.key, "")) in self._leads:
-            self._stand_ins.setdefault(awaited, address.url)
+            self._deferred.setdefault(awaited, address.url)
         return awaited in self._leads or canonical.key in self._taken_keys
 
-    def _recalls_stand_in(self, entry: LogEntry) -> bool:
+    def _refetches_deferred(self, entry: LogEntry) -> bool:
         """A canonical link may be broken, or redirect back. The page that deferred is then fetched again."""
-        stand_in = self._stand_ins.pop(entry.url, None)
-        if not stand_in or (entry.state == "read" and not entry.links.noindex):
+        deferred = self._deferred.pop(entry.url, None)
+        if not deferred or (entry.state == "read" and not entry.links.noindex):
             return False
-        self._leads[stand_in + _AGAIN] = Lead()
-        self._waiting.append(stand_in + _AGAIN)
+        self._leads[deferred + _AGAIN] = Lead()
+        self._waiting.append(deferred + _AGAIN)
         return True
 
 

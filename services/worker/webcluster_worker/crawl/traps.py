@@ -72,7 +72,7 @@ class Suspects:
             self._waiting.setdefault((lead.pattern, lead.may_be_endless), deque()).append(url)
 
     def pop(self, wanted: Container[str]) -> str | None:
-        """A pattern that was given up keeps its URLs, in case a page under way redeems it."""
+        """A pattern that was given up keeps its URLs, since a page under way may yet show new wording."""
         while turn := next(filter(self._is_open, self._waiting), None):
             urls = self._waiting.pop(turn)
             url = urls.popleft()

@@ -31,7 +31,7 @@ _NICENESS = 5  # small jobs come first
 _LONGEST_TRANSACTION_SECONDS = 600
 
 
-class _Worker:
+class _WorkerProxy:
     """Calls the methods of the worker's `_Supervision`."""
 
     def __init__(self, pipe: Connection) -> None:
@@ -51,7 +51,7 @@ class _Worker:
 class _WorkersEncoder:
     """The Encoder that the worker has loaded, or one that it hands over to."""
 
-    worker: _Worker
+    worker: _WorkerProxy
     chosen_by: tuple[tuple[str, Any], ...] = ()
 
     @property
@@ -81,7 +81,7 @@ class _WorkersEncoder:
 class _WatchedLease(Lease):
     """Tells the worker when it waits for others, which would otherwise look like a hang."""
 
-    def __init__(self, database: Database, task: Task, worker: _Worker) -> None:
+    def __init__(self, database: Database, task: Task, worker: _WorkerProxy) -> None:
         super().__init__(database, task)
         self._worker = worker
         self._waits_until = 0.0
@@ -100,7 +100,11 @@ class _WatchedLease(Lease):
 
 
 def _run(
-    worker: _Worker, step: Callable[[Work], None], settings: Settings, task: Task, timings: dict[str, float]
+    worker: _WorkerProxy,
+    step: Callable[[Work], None],
+    settings: Settings,
+    task: Task,
+    timings: dict[str, float],
 ) -> None:
     def run_step(work: Work) -> None:
         work.timings |= timings
@@ -135,7 +139,7 @@ def main() -> None:
         Path("/proc/self/oom_score_adj").write_text("1000")
     with Connection(int(sys.argv[1])) as pipe, suppress(EOFError, ConnectionError):
         while True:
-            _run(_Worker(pipe), *pipe.recv())
+            _run(_WorkerProxy(pipe), *pipe.recv())
             pipe.send(None)
 
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from webcluster.engine.layout import map_positions
 from webcluster.engine.types import Cluster, Clustering, Features, Floats
-from webcluster.store.results import Found
+from webcluster.store.results import ResultRows
 from webcluster.store.tree import Node
 
 
@@ -36,10 +36,10 @@ class Outcome:
             **self.more_report,
         }
 
-    def rows(self) -> Found:
+    def rows(self) -> ResultRows:
         """Does the costly part now, ahead of the transaction that stores it."""
         nodes = list(self._nodes(self.clustering.clusters, None))
-        return Found(
+        return ResultRows(
             terms=_own_terms(self.clustering.features),
             model=self.clustering.model,
             next_cluster_id=max([self.next_cluster_id, *(node.id + 1 for node in nodes)]),

@@ -31,7 +31,7 @@ def search(work: Work) -> None:
 def _search_stored(work: Work, request: Search) -> AddHits:
     job, retention = work.job, work.tools.settings.retention
 
-    def index(batch: search_index.Batch, connection: Connection, _: Record) -> None:
+    def index(batch: search_index.PreparedEntries, connection: Connection, _: Record) -> None:
         search_index.save(connection, batch)
 
     while batch := work.lease.read(partial(search_index.next_batch, owner=job.owner)):

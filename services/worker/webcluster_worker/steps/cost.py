@@ -1,4 +1,4 @@
-"""Which small jobs could compute for over a second or so. They get a child process, which can be killed."""
+"""Which small jobs could compute for over a few seconds. They get a child process, which can be killed."""
 
 from sqlalchemy import Connection
 

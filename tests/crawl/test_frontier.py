@@ -73,6 +73,21 @@ def test_a_trap_displaces_no_page_and_ends_long_before_the_limit(trap):
     assert ["kept repeating" in note for note in notes_on(frontier, is_late=False)] == [True]
 
 
+def test_a_chain_of_numbered_repeats_leaves_a_small_limit_unreached():
+    def site(path):
+        if not path.startswith("/week/"):
+            return prose(path), ["/week/500", *(f"/p{n}" for n in range(9))]
+        return f"{path} {STOCK}", ["/", *(f"/week/{int(path[6:]) + step}" for step in (-1, 1))]
+
+    frontier, _, _ = simulate(site, 25)
+    assert ["kept repeating" in note for note in notes_on(frontier, is_late=False)] == [True]
+
+
+def test_a_first_page_that_leads_nowhere_is_reported():
+    frontier, _, _ = simulate(lambda path: (prose(path), ["/", "https://b.test/"]), 9)
+    assert ["another page under a.test/." in note for note in notes_on(frontier, is_late=False)] == [True]
+
+
 @pytest.mark.parametrize("item", ["/item/{}", "/?p={}"])
 def test_long_pagination_is_no_trap(item):
     def site(path):

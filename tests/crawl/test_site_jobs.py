@@ -66,7 +66,10 @@ def test_sitemaps_are_used_where_they_cover_the_folder(service, web):
     assert paths(service, crawl(service, web.url("/blog/"))) == ["/blog/", "/blog/a"]
 
 
-@pytest.mark.parametrize("kind", ["sitemap", "index", "text", "rss", "atom", "json"])
+ODD_SITEMAPS = ["blank start", "appended script", "utf-16", "nested", "commented"]
+
+
+@pytest.mark.parametrize("kind", ["sitemap", "index", "text", "rss", "atom", "json", *ODD_SITEMAPS])
 def test_a_sitemap_or_feed_gives_its_pages(service, web, kind):
     publish(web, {"/a": ["/unlisted"], "/b/c": []})
     a, b = web.url("/a"), web.url("/b/c")
@@ -74,6 +77,11 @@ def test_a_sitemap_or_feed_gives_its_pages(service, web, kind):
         "sitemap": xml(sitemap(a, b)),
         "index": xml(sitemap(web.add("/more.xml", xml(sitemap(a, b))), web.url("/lost.xml"), index=True)),
         "text": reply(f"{a}\n{b}\n", "text/plain"),
+        "blank start": xml(f"\ufeff\n {sitemap(a, b)}"),
+        "appended script": xml(f"{sitemap(a, b)}<script>count()</script>"),
+        "utf-16": xml(sitemap(a, b).encode("utf-16")),
+        "nested": xml(sitemap(a, web.add("/sitemap-2.xml.gz", xml(gzip.compress(sitemap(b).encode()))))),
+        "commented": reply(f"# pages\r\n{a}#top\r\n# {a}/old\r\n{b}", "text/plain"),
         "rss": xml(
             f"<rss><channel><item><link>{a}</link></item><item><link>{b}</link></item></channel></rss>"
         ),
@@ -170,6 +178,7 @@ def test_a_deadline_ends_a_crawl_with_what_it_has(service, web):
         ("/robots.txt", reply("User-agent: *\nDisallow: /"), "robots.txt"),
         ("/", xml(sitemap()), "lists no page"),
         ("/", xml(sitemap("http://127.0.0.1/")[:-9]), "damaged"),
+        ("/", xml(2 * sitemap("http://127.0.0.1/").partition("?>")[2]), "damaged"),
         (
             "/",
             lambda request: request.reply(status=302, Location=request.server.url("/in", 2)),

@@ -19,6 +19,7 @@ _NO_PAGE = re.compile(
     r"|pptx?|rar|rpm|svg|tar|tgz|tiff?|ttf|wav|web[mp]|whl|woff2?|xlsx?|xz|zip)$",
     re.IGNORECASE,
 )
+_SITEMAP_NAME = re.compile(r"sitemap.*\.xml(?:\.gz)?$", re.IGNORECASE)
 
 
 @dataclass(frozen=True, slots=True)
@@ -54,6 +55,10 @@ class Address:
     @property
     def may_be_page(self) -> bool:
         return not _NO_PAGE.search(self.parts.path)
+
+    @property
+    def is_named_sitemap(self) -> bool:
+        return _SITEMAP_NAME.search(self.parts.path[-200:]) is not None
 
 
 @dataclass(frozen=True, slots=True)

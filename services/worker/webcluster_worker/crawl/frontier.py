@@ -70,6 +70,11 @@ class Frontier:
         traps = {lead.pattern: url for url, lead in self._leads.items() if self._suspects.is_trap(lead)}
         return list(traps.values())
 
+    @property
+    def dead_end(self) -> Scope | None:
+        """The folder, if the first page was all that could be found in it."""
+        return self._scope if self.pages == len(self._taken_keys) == 1 and not self._leads else None
+
     def pass_over(self, urls: list[str]) -> None:
         """For the pages that the job has already."""
         for address in addresses(urls):
@@ -164,6 +169,8 @@ class Frontier:
                 # A sitemap speaks for its own host, unless it is kept on another, such as a CDN's.
                 own = {address.site for address in addresses([entry.final_url])}
                 listed = [address for address in listed if address.site in own] or listed
+            if entry.links.listing == "sitemap":  # an index is often written as a plain sitemap
+                self._add_sitemaps([address.url for address in listed if address.is_named_sitemap])
             for address in listed:
                 if self._wants(address) and address.may_be_page:
                     self._add(address, Lead())
@@ -227,12 +234,18 @@ class Frontier:
 
     def _follow_links(self, entry: LogEntry, repeats_above: int) -> bool:
         """Says whether any was new and did not look generated."""
-        leads_on = False
+        new: dict[str, Address] = {}
         for link in [] if entry.links.listing else entry.links.urls:
             if link not in self._seen_links and (address := Address.parse(link)) and self._wants(address):
                 self._seen_links.add(link)
-                lead = lead_to(address, repeats_above)
-                leads_on |= address.may_be_page and self._add(address, lead) and not lead.is_generated
+                if address.may_be_page and address.key not in self._fetched_as:
+                    new.setdefault(address.key, address)
+        leads_on = False
+        for address in new.values():
+            lead = lead_to(
+                address, repeats_above, only_link_of=Address.parse(entry.url) if len(new) == 1 else None
+            )
+            leads_on |= self._add(address, lead) and not lead.is_generated
         return leads_on
 
     def _defers_to_canonical(self, entry: LogEntry, address: Address, lead: Lead, is_repeat: bool) -> bool:

@@ -25,6 +25,11 @@ def notes_on(frontier: Frontier, *, is_late: bool) -> list[str]:
         )
     if frontier.forbidden:
         notes.append(f"The site's robots.txt or noindex rules kept out {_count(frontier.forbidden, 'page')}.")
+    elif scope := frontier.dead_end:
+        notes.append(
+            f"No link or sitemap leads to another page under {scope.site}{scope.folder}. A crawl stays in "
+            "that folder and runs no scripts: start from a higher folder, or give a sitemap's address."
+        )
     if lost := frontier.lost_sitemaps:
         reason = lost[0].problem or "It is a page, not a sitemap."
         notes.append(f"{_count(len(lost), 'sitemap')} could not be read, such as {lost[0].url}. {reason}")

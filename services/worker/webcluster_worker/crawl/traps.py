@@ -34,15 +34,22 @@ class Lead:
         return self.is_generated or self.repeats_above > 0
 
 
-def lead_to(address: Address, repeats_above: int) -> Lead:
+def lead_to(address: Address, repeats_above: int, only_link_of: Address | None = None) -> Lead:
+    """`only_link_of` is the page that links to it, if that page leads to nothing else that is new."""
     path, query = address.parts.path, address.parts.query
     segments = Counter("#" if _NUMBER.search(segment) else segment for segment in path.split("/") if segment)
     is_loop = any(count > 2 for segment, count in segments.items() if segment != "#")
     is_date = _ENDS_IN_DATE.search(path) is not None
-    is_generated = bool(query) or is_date or is_loop
+    # /week/7 repeats other pages, and leads only to /week/8.
+    is_count = repeats_above > 0 and only_link_of is not None and _differ_in_numbers(address, only_link_of)
+    is_generated = bool(query) or is_date or is_loop or is_count
     names = sorted({_NUMBER.sub("", pair.partition("=")[0]) for pair in query[1:].split("&")})
     pattern = f"{'/'.join(segments)}?{'&'.join(names[:2])}"
     return Lead(pattern, is_generated, is_date or (is_generated and repeats_above > 0), repeats_above)
+
+
+def _differ_in_numbers(one: Address, other: Address) -> bool:
+    return _NUMBER.sub("#", one.key) == _NUMBER.sub("#", other.key)
 
 
 class Suspects:

@@ -15,7 +15,8 @@ from webcluster_worker.fetch.outcomes import Links
 MAX_LINKS = 50_000  # as in a sitemap
 
 _MAY_BE_LISTING = re.compile(rb"<(?:\w+:)?(?:urlset|sitemapindex|rss|RDF|feed)[\s>]|\A\W*\{")
-_TEXT_SITEMAP = re.compile(rb"(?:\xef\xbb\xbf)?(?:\s*+https?://\S++)++\s*")
+_TEXT_SITEMAP = re.compile(rb"(?:\xef\xbb\xbf)?(?:\s*+#.*+)*+(?:\s*+https?://\S++(?:\s++#.*+)*+)++\s*")
+_COMMENT = re.compile(r"(?<!\S)#.*")
 _POINTERS = 'a[href], area[href], frame[src], link[rel~="next" i][href]'
 _DECLARATIONS = 'base[href], meta[name][content], head link[rel~="canonical" i][href]'
 _DIRECTIVES_WITH_VALUES = ("max-", "unavailable_after")
@@ -31,8 +32,8 @@ class CrawlContext(NamedTuple):
 def listed_links(body: bytes, url: str) -> Links | None:
     """None unless it is a sitemap or a feed."""
     if _TEXT_SITEMAP.fullmatch(body):
-        return Links(_absolute(url, body.decode("utf-8-sig", "replace").split()), "sitemap")
-    if not _MAY_BE_LISTING.search(body[: 4 * SNIFFED_BYTES]):
+        return Links(_absolute(url, _COMMENT.sub("", body.decode("utf-8-sig", "replace")).split()), "sitemap")
+    if not _MAY_BE_LISTING.search(body[: 4 * SNIFFED_BYTES].replace(b"\0", b"")):  # also in UTF-16
         return None
     from webcluster.inputs.site_lists import listed_urls  # slow to import, and seldom needed
 

@@ -1,6 +1,7 @@
 """Parses XML for the readers of sitemaps, feeds and outlines, which go by names without namespaces."""
 
 import re
+from codecs import BOM_UTF8
 from collections.abc import Iterator
 from contextlib import suppress
 from typing import TypeAlias
@@ -26,7 +27,11 @@ def parse_xml(data: bytes, encoding: str | None = None) -> Element:
     with suppress(etree.XMLSyntaxError):
         root = etree.fromstring(_mended(data), parser)
     # Lesser errors, such as a prefix that was never declared, lose nothing.
-    line = next((error.line for error in parser.error_log.filter_from_fatals()), None)
+    fatal = list(parser.error_log.filter_from_fatals())
+    if root is not None and len(re.findall(rf"<{re.escape(name_of(root))}\b".encode(), data)) == 1:
+        # Nor does what a host appends, such as a counter's script, unless it is a second list.
+        fatal = [error for error in fatal if error.type != etree.ErrorTypes.ERR_DOCUMENT_END]
+    line = fatal[0].line if fatal else None
     if root is None or line is not None:
         raise InputError(f"Its XML is damaged or cut short at line {line or 1}. Save or export it again.")
     return root
@@ -51,5 +56,5 @@ def _mended(data: bytes) -> bytes:
     """
     if b"\0" in data[:4]:  # UTF-16, which bytes patterns don't fit
         return data
-    data = data.translate(None, _CONTROLS).lstrip()
+    data = data.translate(None, _CONTROLS).lstrip().removeprefix(BOM_UTF8).lstrip()
     return _STRAY_AMPERSAND.sub(lambda found: found[1] or b"&amp;", data)

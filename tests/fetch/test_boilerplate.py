@@ -66,8 +66,9 @@ def test_the_post_is_told_by_its_place(post, layout):
 
 def test_a_box_of_links_goes_with_its_headings():
     box = "<h3>Topics</h3><ul><li><a href=#a>Wax</a></ul><h3>See also</h3><ul><li><a href=b>Queens</a></ul>"
+    box += "<h3>Tools</h3><p>None are needed.</p>"
     text = html(f"<h1>Swarms</h1>{f'<p>{PARAGRAPH}' * 4}<div>{box}</div><h2>Wax</h2><p>{PARAGRAPH}").text
-    assert not {"Topics", "See also", "Queens"} & set(text.splitlines())
+    assert not {"Topics", "See also", "Queens", "Tools", "None are needed."} & set(text.splitlines())
 
 
 @pytest.mark.parametrize(

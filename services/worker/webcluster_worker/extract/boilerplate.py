@@ -131,12 +131,14 @@ class Boilerplate:
         """For a page of prose: drops "See also" and its like, of which the main-text pass leaves remnants."""
         items_under: dict[str, set[str]] = {}
         present = set(lines)
+        is_link_box = cache(_is_link_box)
         for heading, text in self._subheadings.items():
-            below = text in present and heading.next_element_sibling
-            if below and heading != self._heading and _is_link_list(below):
-                items_under.setdefault(text, set()).update(map(text_of, select(below, "li, a")))
+            below = text in present and heading != self._heading and heading.next_element_sibling
+            if below and (_is_link_list(below) or is_link_box(heading.parent_element)):
+                items = {text_of(below), *map(text_of, select(below, "li, a"))}
+                items_under.setdefault(text, set()).update(items)
         kept: list[str] = []
-        items: set[str] = set()
+        items = set()
         for line in lines:
             if line not in items:
                 items = items_under.get(line, set())
@@ -199,6 +201,19 @@ def _role_by_heading(text: str) -> Role | None:
 
 def _is_link_list(block: ElementNode) -> bool:
     return block.tag in ("ul", "ol", "nav") and 4 * len(unlinked_text(block)) < len(text_of(block))
+
+
+def _is_link_box(block: ElementNode | None) -> bool:
+    """Headed lists of links, where a few words may stand for a list that is empty."""
+    parts = block.children.values() if block else []
+    others = [part for part in parts if part.tag not in _SUBHEADINGS and not _is_link_list(part)]
+    return (
+        len(others) == 1
+        and len(text_of(others[0])) <= 2 * MAX_LABEL_LENGTH
+        and parts[0].tag in _SUBHEADINGS
+        and all(part.tag == parts[0].tag for part in parts[::2])
+        and len(parts) >= 4
+    )
 
 
 def _section_of(heading: ElementNode) -> ElementNode:

@@ -109,3 +109,16 @@ def test_fields_names_a_column_of_text_and_one_of_vectors():
 def test_terminal_colours_and_a_mentioned_charset_change_nothing():
     text = f"\x1b[1murl\x1b[0m,title\n{A},\x1b[38;5;2mCrème\x1b[m\n{B},<meta charset=koi8-r> explained"
     assert [entry.title for entry in read(text).entries] == ["Crème", "<meta charset=koi8-r> explained"]
+
+
+@pytest.mark.parametrize(
+    "headings", ["Ссылка,Название,Описание", "الرابط,العنوان,الوصف", "链接,标题,摘要", "Odkaz,Název,Popis"]
+)
+def test_headings_in_other_languages(headings):
+    listing = read(f"{headings}\n{A},Tea,Green leaves\n{B},Oak,Brown leaves\n")
+    assert listing.fields == dict(zip(("url", "title", "snippet"), headings.split(","), strict=True))
+
+
+def test_a_heading_that_means_both_title_and_address():
+    listing = read(f"العنوان,الوصف\n{A},Green leaves\n{B},Brown leaves\n")
+    assert [(entry.url, entry.title) for entry in listing.entries] == [(A, ""), (B, "")]

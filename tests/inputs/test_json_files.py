@@ -177,3 +177,29 @@ def test_any_json_gives_typed_entries_or_a_refusal(value):
         assert {type(entry.title), type(entry.snippet), type(entry.text)} == {str}
         assert type(entry.id) in (str, int, type(None))
         assert type(entry.url) in (str, type(None))
+
+
+@pytest.mark.parametrize(
+    "envelope",
+    [
+        {"status": "ok", "message": "Success", "data": DOCUMENTS},
+        {"code": 0, "message": "成功", "data": {"total": 2, "list": DOCUMENTS}},
+        {"status": "ok", "message": {"items": DOCUMENTS}},
+        {"error": "OK", "results": DOCUMENTS},
+        {"status": 200, "message": "", "urls": [A, B]},
+    ],
+)
+def test_a_status_beside_records_is_no_failure(envelope):
+    assert [entry.url for entry in read_listing(json.dumps(envelope).encode()).entries] == [A, B]
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        {"code": 429, "message": "Slow down", "data": []},
+        {"status": 422, "message": "Slow down", "errors": [{"title": "Quota", "url": B}]},
+    ],
+)
+def test_a_status_without_records_is_a_failure(reply):
+    with pytest.raises(InputError, match=r"reports a failure \(Slow down"):
+        read_listing(json.dumps(reply).encode())

@@ -233,3 +233,20 @@ def test_any_text_gives_a_document_or_a_refusal(text):
 def test_a_crawlers_content_column_is_no_text():
     listing = read_listing(b"Address,Content,Title 1\nhttps://a.example/,text/html; charset=UTF-8,Tides\n")
     assert [(e.url, e.title, e.snippet) for e in listing.entries] == [("https://a.example/", "Tides", "")]
+
+
+@pytest.mark.parametrize(
+    ("line", "urls"),
+    [
+        (f"看这个：{A}。很好", [A]),
+        (f"{A}，很好", [A]),
+        (f"詳細（{A}）を参照", [A]),
+        (f"「{A}」と{B}（続き）", [A, B]),
+        (f"{A}/東京、{B}", [f"{A}/東京", B]),
+        (f"（{A}/東京）", [f"{A}/東京"]),
+        (f"انظر {A}، ثم", [A]),
+        (f"电影 {A}/你好，世界（电影）", [f"{A}/你好，世界（电影）"]),
+    ],
+)
+def test_a_url_ends_at_the_punctuation_of_any_script(line, urls):
+    assert [entry.url for entry in read(line).entries] == urls

@@ -7,6 +7,7 @@ from datetime import date
 import pytest
 import xlsxwriter
 
+from tests.inputs.xls import xls
 from webcluster.inputs.entries import InputError, TooManyDocuments, cell_text
 from webcluster.inputs.files import read_listing
 
@@ -140,3 +141,16 @@ def test_an_archive_that_unpacks_to_too_much_is_refused():
 def test_a_damaged_workbook(data):
     with pytest.raises(InputError, match="not a workbook that can be read"):
         read_listing(data)
+
+
+def test_an_xls_file_reads_as_the_same_sheets_in_xlsx_do():
+    sheets = {
+        "Pages": [["Report"], [], ["ID", "URL", "Title", "Share"], [7, A, "Café", 0.125], [8, B, "Чай", 2]],
+        "Old": [["url"], ["https://example.org/old"]],
+    }
+    old, new = (read_listing(write(hidden=["Old"], **sheets)) for write in (xls, workbook))
+    assert (old.format, old.columns) == ("xls", ["ID", "URL", "Title", "Share"])
+    assert [entry.cells for entry in old.entries] == [[7, A, "Café", 0.125], [8, B, "Чай", 2]]
+    assert old.entries == new.entries
+    with pytest.raises(InputError, match="damaged"):
+        read_listing(xls(**sheets)[:600])

@@ -38,6 +38,8 @@ def choose_columns(headings: list[str], rows: list[Row], fields: Fields) -> Colu
         has_text = bool(columns.keys() & {"snippet", "text"})
         url = url_column(headings, sample, free, is_optional=has_text)
         if url is not None:
+            if "title" not in mapped and columns.get("title") == [url]:  # Arabic has one word for both
+                del columns["title"]
             columns["url"] = [url]
     if "url" in columns:
         return _named_like_the_url(headings, columns["url"][0]) | columns

@@ -10,11 +10,13 @@ USUAL_NAMES = {
     "url": "htmlurl url urls link links href uri permalink pageurl weburl resolvedurl givenurl address"
     " webaddress website loc page",
     "title": "title pagetitle title1 headline name resolvedtitle titel titre titulo titolo tytuł başlık"
-    " заголовок タイトル 标题 標題 제목",
+    " otsikko název cím judul tiêuđề τίτλος заголовок название назва عنوان العنوان כותרת शीर्षक"
+    " タイトル 題名 标题 標題 제목",
     "snippet": "snippet description metadescription metadescription1 summary abstract overview excerpt"
     " content abstractnote beschreibung descripcion descricao descrizione omschrijving beschrijving opis"
-    " açıklama описание 説明 描述 설명",
-    "text": "text body fulltext bodytext selftext",
+    " açıklama beskrivning beskrivelse kuvaus popis leírás deskripsi môtả περιγραφή описание опис الوصف"
+    " توضیحات תיאור विवरण 説明 概要 描述 摘要 설명 요약",
+    "text": "text body fulltext bodytext selftext texte texto testo tekst текст النص 本文 正文 본문",
 }
 # Solr's dynamic fields carry their type: title_t, url_s, content_txt_en.
 _TYPE_SUFFIX = re.compile(r"_(?:s|ss|t|str|txt(?:_[a-z]{2,3})?)$")

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from webcluster.inputs.addresses import is_full_url
 from webcluster.inputs.bounds import up_to_limit
 from webcluster.inputs.entries import Entry, Fields, InputError, Listing
 from webcluster.inputs.envelopes import records_within, with_url_key
@@ -16,7 +17,9 @@ _LONGEST_QUERY = 1_000
 
 def is_reply(value: Any) -> bool:
     """Whether a known engine wrote it, or it reports a failure."""
-    return any(_adapter_for(reply) or error_in(reply) for reply in _replies_in(value))
+    return any(
+        _adapter_for(reply) or (error_in(reply) and not _holds_records(reply)) for reply in _replies_in(value)
+    )
 
 
 def read_reply(value: Any, fields: Fields | None = None) -> Listing:
@@ -83,6 +86,21 @@ def _replies_in(value: Any) -> list[Json]:
         case {"response": {"_shards": _} as finished}:  # Elasticsearch's async search
             return [finished]
     return [value] if isinstance(value, dict) else []
+
+
+def _holds_records(reply: Json) -> bool:
+    """Many APIs send "status" and "message" with every answer, so those alone don't make a failure."""
+    for key, value in reply.items():
+        match value:
+            case _ if key.lower().startswith(("error", "detail")):
+                pass
+            case [dict(), *_]:
+                return True
+            case [str(first), *_] if is_full_url(first):
+                return True
+            case dict() if _holds_records(value):
+                return True
+    return False
 
 
 def _adapter_for(reply: Json) -> Adapter | None:

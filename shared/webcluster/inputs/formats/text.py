@@ -14,11 +14,14 @@ LINE = re.compile(r"[^\r\n]*+(?:\r\n|\r|\n)|[^\r\n]++")
 _COMMENT = re.compile(r"#|//\s")
 _BULLET = re.compile(r"\A(?:[-*+•–]|\[?\d{1,6}[.)\]]?)\s+(?:\[[ xX]\]\s+)?")
 # An archive's URL may hold another, so only a separator before "http" starts a new one.
-_URL = re.compile(r"https?://(?:(?![,;|]https?://)[^\s<>\"“”])++", re.IGNORECASE)
+_NEXT_URL = "[,;|，、；]https?://"
+# Chinese and Japanese put no space after a URL. After one of their own letters, a mark may be part of a path.
+_WIDE_PUNCTUATION = "(?<=[!-~])[。，、；）」』】》،]|(?<=[a-z0-9])[（「『【《]"
+_URL = re.compile(rf'https?://(?:(?!{_NEXT_URL}|{_WIDE_PUNCTUATION})[^\s<>"“”])++', re.IGNORECASE)
 _FILE_NAME_WITH_SPACES = re.compile(r"https?://\S+/[^\s/.]+(?: [^\s|#–-]\S*+)+(?<=\w)", re.IGNORECASE)
-_BRACKET = re.compile(r"[][(){}]")
+_BRACKET = re.compile(r"[][(){}（）「」【】]")
 _EXTENSIONS = (".pdf", ".html", ".htm", ".txt", ".php", ".aspx")
-_AROUND_TITLE = ' \t|-–—:,;<>()"“”*'
+_AROUND_TITLE = ' \t|-–—:,;<>()"“”*。，、：（）「」【】'
 
 
 def numbered_lines(text: str) -> Iterator[tuple[int, str]]:
@@ -71,8 +74,8 @@ def _without_punctuation(url: str) -> str:
     """A URL in a sentence, without the sentence's own marks and brackets."""
     depth = 0
     for bracket in _BRACKET.finditer(url):
-        depth += 1 if bracket[0] in "([{" else -1
+        depth += 1 if bracket[0] in "([{（「【" else -1
         if depth < 0:
             url = url[: bracket.start()]
             break
-    return url.rstrip(",;.:*'`")
+    return url.rstrip(",;.:*'`。，")

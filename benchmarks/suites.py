@@ -1,15 +1,12 @@
 """Loads a folder of labelled suites: SUITE.jsonl with one query a line, and gzipped HTML in pages/."""
 
-import gzip
-import json
-from dataclasses import dataclass
-from functools import cache
+from dataclasses import dataclass, replace
 from pathlib import Path
 
-from webcluster.cleaning import plain_text
 from webcluster.engine.types import Document
-from webcluster_worker.extract import extract_page
-from webcluster_worker.fetch.outcomes import WebPage
+from webcluster.evaluation.json_files import read_cases, read_objects
+from webcluster.inputs.cleaned import cleaned
+from webcluster_cli.cases import documents_of
 
 
 @dataclass(frozen=True)
@@ -27,26 +24,9 @@ def suite_names(folder: Path) -> list[str]:
 
 
 def load_suite(folder: Path, name: str) -> list[Case]:
+    cases = read_cases(read_objects((folder / f"{name}.jsonl").read_text(encoding="utf-8")))
+    cases = [replace(case, entries=list(map(cleaned, case.entries))) for case in cases]
     return [
-        Case(
-            case["id"],
-            case["query"],
-            [_document(folder, given) for given in case["documents"]],
-            [given["label"] for given in case["documents"]],
-        )
-        for case in map(json.loads, (folder / f"{name}.jsonl").read_bytes().splitlines())
+        Case(case.id, case.query, documents, case.labels)
+        for case, documents in zip(cases, documents_of(cases, folder), strict=True)
     ]
-
-
-def _document(folder: Path, given: dict[str, str]) -> Document:
-    if "page" in given:
-        return _page(folder / "pages" / f"{given['page']}.gz")
-    return Document(plain_text(given["title"]), plain_text(given["snippet"]), given["url"])
-
-
-@cache
-def _page(path: Path) -> Document:
-    page = extract_page(gzip.decompress(path.read_bytes()), "text/html")
-    if not isinstance(page, WebPage):
-        return Document()
-    return Document(page.title, "\n".join(filter(None, (page.description, page.text))))

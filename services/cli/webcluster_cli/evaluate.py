@@ -15,7 +15,6 @@ from webcluster_cli.failures import Exit, Failure
 from webcluster_cli.job_fields import field_options, given_fields
 
 if TYPE_CHECKING:
-    from webcluster.engine.types import Document
     from webcluster.evaluation.json_files import Case, Prediction
     from webcluster.evaluation.material import Material
 
@@ -77,6 +76,7 @@ def _cluster(case: Case, material: Material, fields: dict[str, Any]) -> Predicti
     from webcluster import cluster
     from webcluster.evaluation.json_files import Prediction, read_job
     from webcluster.inputs.entries import InputError
+    from webcluster_cli.cases import documents_of
 
     if material.links is not None:
         from webcluster_cli.local import local_client
@@ -85,7 +85,7 @@ def _cluster(case: Case, material: Material, fields: dict[str, Any]) -> Predicti
             job = client.cluster(file=material.links, **fields)
         _show(job.notes)
         return read_job(job.model_dump())
-    documents = [_document(case, index, material.folder) for index in range(len(case.entries))]
+    (documents,) = documents_of([case], material.folder)
     if documents and not any(document.title or document.text for document in documents):
         raise InputError(
             f"case {case.id} has no title, snippet, text or page, and its URLs are not fetched; "
@@ -96,37 +96,6 @@ def _cluster(case: Case, material: Material, fields: dict[str, Any]) -> Predicti
     return Prediction(
         clustering.groups.tolist(), fields["query"], {c.id: c.label for c in clustering.clusters}
     )
-
-
-def _document(case: Case, index: int, folder: Path) -> Document:
-    from webcluster.engine.types import Document
-
-    entry = case.entries[index]
-    title, parts = entry.title, (entry.snippet, entry.text)
-    if index in case.pages:
-        from webcluster_worker.extract import extract_page
-        from webcluster_worker.fetch.outcomes import WebPage
-
-        if isinstance(page := extract_page(_saved_page(folder / "pages", case.pages[index]), None), WebPage):
-            title, parts = page.title, (page.description, page.text)
-    return Document(title, "\n".join(filter(None, parts)), entry.url)
-
-
-def _saved_page(folder: Path, name: str) -> bytes:
-    import gzip
-    import zlib
-
-    from webcluster.inputs.entries import InputError
-    from webcluster_worker.fetch.outcomes import MAX_BODY_BYTES
-
-    if Path(name).name != name:
-        raise InputError(f"page {name!r} must be the bare name of a file in {folder}")
-    path, packed = folder / name, folder / f"{name}.gz"
-    try:
-        with gzip.open(packed) if packed.exists() else path.open("rb") as file:
-            return file.read(MAX_BODY_BYTES)
-    except (OSError, EOFError, ValueError, zlib.error) as error:
-        raise InputError(f"page {path} can't be read: {getattr(error, 'strerror', None) or error}") from None
 
 
 def _show(notes: list[str]) -> None:

@@ -8,10 +8,11 @@ from contextlib import closing
 import pytest
 
 from tests.support.processes import eventually
+from tests.support.web import LOOPBACK, reply
 from webcluster.queue import QUEUES
 from webcluster.schemas import JobOptions
 from webcluster.settings import Settings
-from webcluster.store import jobs, schema, tasks, workers
+from webcluster.store import deliveries, jobs, schema, tasks, workers
 from webcluster.store.database import Database
 from webcluster_worker import attempts as attempts_module
 from webcluster_worker import celery_app
@@ -212,3 +213,31 @@ def test_a_worker_that_receives_none_of_its_messages_says_that_it_is_not_consumi
         eventually(lambda: worker.republish() or not worker.is_consuming)
     finally:
         worker.stop()
+
+
+@pytest.mark.parametrize("settings", ["sqlite"], indirect=True)
+def test_a_stopping_worker_leaves_a_webhook_to_the_next(settings, database, monkeypatch, web):
+    settings = Settings(data_dir=settings.data_dir, allow_networks=LOOPBACK)
+    receivers = []
+    monkeypatch.setattr(celery_app, "start_consuming", lambda *_: threading.current_thread())
+    monkeypatch.setattr(celery_app, "register_tasks", lambda _, receive: receivers.append(receive))
+    monkeypatch.setattr(Worker, "republish", lambda _: None)
+    job_id = queue_job(database)
+    with database.write() as connection:
+        job = jobs.lock(connection, job_id)
+        deliveries.owe(connection, job, web.add("/hook", reply()), "failed", time.time() - 1)
+
+    def attempts_after_a_message():
+        receivers[-1](deliveries.message(job_id))
+        return read(database, deliveries.view, job_id).attempts, len(web.requests)
+
+    stopped = Worker(settings, database, ["webhooks"])
+    stopped.start()
+    stopped.stop()
+    assert attempts_after_a_message() == (0, 0)
+    successor = Worker(settings, database, ["webhooks"])
+    successor.start()
+    try:
+        assert attempts_after_a_message() == (1, 1)
+    finally:
+        successor.stop()

@@ -19,6 +19,12 @@ SPORTS = [
     "Guard has thirty rebounds in the playoffs",
 ]
 BREAD = ["Rye bread with caraway", "Baking bread at home", "Bread that rises", "Crusty bread in a pot"]
+COURTS = [
+    "Judge throws out the landlord's lawsuit",
+    "Jury reaches a verdict after nine days",
+    "Prosecutors ask for a longer sentence",
+    "Appeal heard as the fraud trial resumes",
+]
 FEEDS = [
     "Quill, a reader for RSS",
     "Inkpot is a small RSS reader",
@@ -54,14 +60,14 @@ def test_a_general_word_obeys_bans(real_encoder):
 
 
 def test_a_vague_word_gives_way_to_a_full_name(real_encoder):
-    assert labels_of([FEEDS, BREAD], encoder=real_encoder)[0] == "RSS reader"
+    assert labels_of([FEEDS, BREAD], encoder=real_encoder)[0] == "Feed readers"
     assert "RSS" in labels_of([FEEDS, BREAD])[0]
 
 
 def test_a_broad_cluster_lists_its_subclusters():
     parts = [about("violins"), about("flutes"), about("drums")]
     labels = labels_of([[text for part in parts for text in part], BREAD, *parts], [None, None, 0, 0, 0])
-    assert labels == ["Violins, flutes and drums", "Bread", "Violins", "Flutes", "Drums"]
+    assert labels == ["Drums, violins and flutes", "Bread", "Violins", "Flutes", "Drums"]
 
 
 def test_a_subcluster_is_told_from_its_parent_and_keeps_its_name():
@@ -71,14 +77,89 @@ def test_a_subcluster_is_told_from_its_parent_and_keeps_its_name():
     assert labels == ["Excel", "Bread", "Excel macros", "Excel charts"]
 
 
-def test_a_bare_noun_takes_a_second_name():
+def test_a_name_for_the_whole_cluster_takes_no_second_name():
     texts = ["Tides: how the moon pulls", "Why tides follow the moon", "Moon, then tides", "Tables of tides"]
-    assert labels_of([texts, BREAD]) == ["Tides and moon", "Bread"]
+    assert labels_of([texts, BREAD]) == ["Tides", "Bread"]
 
 
 def test_a_subcluster_is_no_more_general_than_its_parent(real_encoder):
     groups, parents = [SPORTS + BREAD, SPORTS, BREAD], [None, 0, 0]
-    assert labels_of(groups, parents, real_encoder, fixed={0: Label("Village fair", [])})[1] != "Sports"
+    assert labels_of(groups, parents, real_encoder, fixed={0: Label("Final", [])})[1] != "Sports"
+
+
+def test_a_narrow_subject_is_preferred_where_it_fits(real_encoder):
+    assert labels_of([COURTS, BREAD], encoder=real_encoder)[0] == "Court cases"
+
+
+def test_a_name_that_the_documents_share_beats_their_general_subject(real_encoder):
+    texts = [
+        "Quillbase: slow SQL joins",
+        "Indexing tables in Quillbase",
+        "Quillbase schema dumps and queries",
+    ]
+    assert labels_of([texts, BREAD], encoder=real_encoder)[0] == "Quillbase"
+
+
+def test_a_cluster_of_two_subjects_lists_them(real_encoder):
+    label = labels_of([SPORTS[:4] + COURTS, BREAD, about("kites")], encoder=real_encoder)[0]
+    assert set(label.lower().split(" and ")) == {"sports", "court cases"}
+
+
+def test_one_word_is_no_evidence_of_a_subject():
+    texts = [
+        "Spring march",
+        "A march in May",
+        "Long march home",
+        "Quiet evening",
+        "Paper lanterns",
+        "Fog",
+        "Ink",
+    ]
+    assert labels_of([texts, BREAD])[0] != "Protests"
+
+
+@pytest.mark.parametrize("word", ["dies", "applies", "Ruling", "configuration", "Sunday"])
+def test_a_shared_verb_or_vague_word_is_no_label(word):
+    texts = [f"{name} {word}" for name in ("Beekeeper", "Glassblower", "Lighthouse keeper")]
+    assert labels_of([texts, BREAD])[0].lower() != word.lower()
+
+
+def labels_of_site(*groups):
+    """Each page is a title and a text."""
+    pages = [page for group in groups for page in group]
+    documents = [Document(*page, f"https://manual.example/{n}") for n, page in enumerate(pages)]
+    corpus = analyse(documents, Parameters())
+    topics = [Topic(None, corpus.rows[[pages.index(page) for page in group]]) for group in groups]
+    return [label.text for label in label_topics(corpus, topics, None, Parameters())]
+
+
+def test_a_manuals_own_name_is_no_label():
+    history = [
+        ("Why Zorix", "We chose Zorix."),
+        ("Zorix today", "Zorix, with mascots."),
+        ("Mascots", "Zorix!"),
+    ]
+    printers = [(f"Printers, part {n}", f"Printers need Zorix {n}.") for n in range(3)]
+    assert "Zorix" not in labels_of_site(history, printers)
+
+
+def test_a_partly_translated_site_is_labelled_in_the_language_of_its_titles():
+    untranslated = [
+        (
+            "Drucker einrichten und prüfen",
+            "The spooler is what you should start first when there is a queue.",
+        ),
+        ("Drucker für das ganze Haus", "With this spooler they can share one device between all the rooms."),
+        (
+            "Wenn der Drucker nicht mehr will",
+            "You will have to stop the spooler if it does not answer at all.",
+        ),
+    ]
+    translated = [
+        (f"Sicherung {n}", f"Die Sicherung läuft jede Nacht um {n} Uhr und wird danach {verb}.")
+        for n, verb in enumerate(["geprüft", "kopiert", "gelöscht", "verschickt", "gezählt", "gepackt"])
+    ]
+    assert labels_of_site(untranslated, translated) == ["Drucker", "Sicherung"]
 
 
 def test_a_new_topic_does_not_take_a_fixed_label():

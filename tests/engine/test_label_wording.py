@@ -3,7 +3,6 @@
 import pytest
 
 from webcluster.engine.labels.grammar import as_noun_phrase
-from webcluster.engine.labels.subjects import general_subjects
 from webcluster.engine.text.furniture import without_furniture
 from webcluster.engine.types import Document
 
@@ -23,6 +22,7 @@ from webcluster.engine.types import Document
         ("de", "den", "Menschen", "Menschen"),
         ("de", "die", "Daten", "Daten"),
         ("tr", "", "Kitapları", "Kitap"),
+        ("tr", "", "barındırma", "barındırma"),
         ("uk", "", "користувачів", "користувач"),
     ],
 )
@@ -43,6 +43,8 @@ def test_the_dictionary_form(language, before, found, written):
         ("ru", "Словно специально"),
         ("ru", "установить пакет"),
         ("tr", "hizmet veriyor"),
+        ("tr", "firmanın iletişim"),
+        ("fr", "module fournissant le support"),
         ("ja", "インターフェース 上"),
         ("zh", "陈"),
     ],
@@ -74,10 +76,3 @@ def test_furniture_goes(given, clean):
 )
 def test_what_only_looks_like_furniture_stays(text):
     assert without_furniture([Document(text)]) == [Document(text)]
-
-
-def test_every_general_subject_has_a_distinct_name_in_every_language():
-    subjects = general_subjects()
-    assert {subject["broader"] for subject in subjects} <= {"", *(subject["en"] for subject in subjects)}
-    for language in subjects[0].keys() - {"broader"}:
-        assert len({subject[language] for subject in subjects} - {"", None}) == len(subjects)

@@ -128,8 +128,8 @@ def test_no_two_labels_differ_only_in_inflection():
 def test_keywords_repeat_neither_the_label_nor_one_another():
     texts = ["Kangaroos, Australia, joeys", "Australian, kangaroo, joey", "Kangaroo: Australia, Australian"]
     (label,) = labels_of([[Document(text=text) for text in texts]])
-    assert label.text == "Kangaroo and joeys"
-    assert [keyword[:4] for keyword in label.keywords] == ["Aust"]
+    assert label.text == "Kangaroo"
+    assert sorted(keyword[:4] for keyword in label.keywords) == ["Aust", "joey"]
 
 
 @pytest.mark.parametrize("field", ["banned_labels", "stop_words"])

@@ -77,7 +77,7 @@ LISTS = {
 }
 LABELS = {
     "en": ["Sports cars", "Big cats"],
-    "de": ["Sportwagen von Jaguar", "Raubkatze und Regenwald"],
+    "de": ["Sportwagen von Jaguar", "Raubkatze"],
     "ru": ["Автомобили", "Дикая кошка"],
     "zh": ["电动汽车", "美洲豹"],
     "ja": ["電気自動車", "熱帯雨林"],

@@ -1,18 +1,17 @@
 """Each cluster's shortlist of phrases, by counts and grammar, and its keywords."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass, field, replace
-from itertools import islice
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from webcluster.engine.labels.excerpt import Excerpt
 from webcluster.engine.labels.grammar import is_vague
-from webcluster.engine.labels.phrases import Scores, score_phrases
+from webcluster.engine.labels.phrases import score_phrases
 from webcluster.engine.labels.wording import Wording
 from webcluster.engine.text.corpus import Corpus, Role
-from webcluster.engine.types import Integers
+from webcluster.engine.types import Floats, Integers
 
 LONGEST_LABEL = 50  # characters
 GRAMMATICAL = 0.5  # the fitness from which a phrase is a keyword, or part of a list
@@ -21,17 +20,13 @@ _FEWEST_KEYWORDS, _MOST_KEYWORDS = 3, 6
 _LONGEST_KEYWORD = 3  # words
 _ROOT_LENGTH = 6  # what related words share though their stems differ: Australia, Australian
 _MOST_READ = 40  # phrases of each cluster
-_RESERVE, _SHORTLIST = 3, 7
-_HEADINGS = 3
-_HEADING, _HEADINGS_WORD = 0.04, 0.3  # a title's least support, and what it gets of its words'
+_RESERVE, _SHORTLIST = 3, 5
 _CONTENDER = 0.17  # of the best phrase's score
-_VAGUE = 0.07
 
 Terms = frozenset[int]  # a phrase's, without the query and connectors: labels that share these are alike
 
 
-@dataclass(frozen=True)
-class Candidate:
+class Candidate(NamedTuple):
     text: str  # as it would stand in a sentence
     terms: Terms
     support: float  # by counts: about the share of the cluster that has it, less if others do too
@@ -40,19 +35,21 @@ class Candidate:
     is_vague: bool = False
     is_one_word: bool = False
     has_query: bool = False
+    has_cue: bool = False  # a word that describes some general subject
     is_plain_noun: bool = False  # one or two words, and no name
-    is_subject: bool = False  # a general one, which the documents need not hold
+    subject: int | None = None  # the general one that it is, which the documents need not hold
 
     @property
-    def score(self) -> float:
-        return self.support * self.fitness * (_VAGUE if self.is_vague else 1)
+    def is_sound(self) -> bool:
+        """Whether it may be a label, or part of one."""
+        return self.fitness > GRAMMATICAL and not self.is_vague
 
 
 class Family:
     """The phrases of some sibling clusters. Only those that are looked at become Python objects."""
 
-    def __init__(self, corpus: Corpus, excerpt: Excerpt, query: str | None) -> None:
-        self.excerpt = excerpt
+    def __init__(self, corpus: Corpus, excerpt: Excerpt, query: str | None, cue_terms: set[int]) -> None:
+        self.excerpt, self.cue_terms = excerpt, cue_terms
         self.stems = corpus.terms
         self.phrases = phrases = score_phrases(excerpt)
         self.wording = Wording(corpus, excerpt, query)
@@ -80,56 +77,43 @@ class Sample:
         excerpt = self.family.excerpt
         self.language = excerpt.languages[self.group]
         first, end = np.searchsorted(excerpt.groups, [self.group, self.group + 1])
+        self.documents = slice(first, end)  # of the excerpt
         self.rows: Integers = excerpt.rows[first:end]
         words = slice(*np.searchsorted(excerpt.documents, [first, end]))
         self._terms, self._documents = excerpt.terms[words], excerpt.documents[words] - first
-        self._title_terms = np.where(excerpt.in_title[words], self._terms, -1)
+        self.has_titles = bool(excerpt.in_title[words].any())
+        self._in_title = excerpt.in_title[words].view(np.int8)
 
     def candidates(self) -> Iterator[Candidate]:
         """By support, the best first."""
         return map(self._candidate, self.family.ranked[self.group][:_MOST_READ].tolist())
 
     def shortlist(self) -> list[Candidate]:
-        """The best by support, up to a few that are well worded."""
+        """The best few by support that are well worded."""
         found: list[Candidate] = []
-        best, good = 0.0, 0
         for candidate in self.candidates():
-            # Wording only lowers a score. Some stay in reserve, since the best may be an ancestor's name.
-            if good >= (_RESERVE if candidate.support < _CONTENDER * best else _SHORTLIST):
+            # Some stay in reserve, since the best may be an ancestor's name.
+            if len(found) >= _RESERVE and candidate.support < _CONTENDER * found[0].support:
                 break
-            found.append(candidate)
-            best = max(best, candidate.score)
-            good += candidate.fitness > GRAMMATICAL and not candidate.is_vague
+            if candidate.is_sound:
+                found.append(candidate)
+                if len(found) == _SHORTLIST:
+                    break
         return found
 
-    def headings(self) -> list[Candidate]:
-        """Short titles with telling words: a chapter's title may name all of its sections.
+    def coverage(self, phrases: Sequence[Terms]) -> tuple[Floats, Floats]:
+        """(phrases, rows) for the documents and for their titles.
 
-        Counts say little of a title, which one document has, so it must prove itself by its meaning.
+        1 for one that has all of a phrase's terms, and less than its share for one that has some.
         """
-        phrases = self.family.phrases
-        numbers = dict.fromkeys(phrases.headings[phrases.groups[phrases.headings] == self.group].tolist())
-        found = (
-            replace(
-                each, support=max(each.support, _HEADING, _HEADINGS_WORD * phrases.word_merit.item(number))
-            )
-            for number in list(numbers)[:_MOST_READ]
-            if (each := self._candidate(number)).fitness > GRAMMATICAL and not each.is_vague
-        )
-        return list(islice(found, _HEADINGS))
-
-    def coverage(self, terms: Terms) -> Scores:
-        """(rows,) 1 for a document that has all the terms, and less than its share for one that has some."""
-        return self._coverage(terms, self._terms)
-
-    def share_of_titles(self, terms: Terms) -> float:
-        return float(self._coverage(terms, self._title_terms).sum()) / len(self.rows)
-
-    def _coverage(self, terms: Terms, words: NDArray[np.int32]) -> Scores:
-        shares = np.zeros(len(self.rows))
-        for term in terms:
-            shares[self._documents[words == term]] += 1  # once, however often it is indexed
-        return (shares / max(len(terms), 1)) ** 2
+        terms = list(frozenset().union(*phrases))
+        found, words = np.nonzero(np.array(terms, np.int32)[:, None] == self._terms)
+        held = np.zeros((2, len(terms), len(self.rows)), np.float32)
+        held[0, found, self._documents[words]] = 1
+        held[self._in_title[words], found, self._documents[words]] = 1
+        has = np.array([[term in phrase for term in terms] for phrase in phrases], np.float32)
+        shares = (has @ held / has.sum(axis=1, keepdims=True).clip(1)) ** 2
+        return shares[0], shares[1]
 
     def keywords(self, label: Terms) -> list[str]:
         """Words and short names that repeat neither the label nor one another."""
@@ -158,26 +142,28 @@ class Sample:
 
     def _candidate(self, number: int) -> Candidate:
         if number not in self._read:
-            phrases = self.family.phrases
-            starts = phrases.starts[phrases.bounds.item(number) : phrases.bounds.item(number + 1)].tolist()
-            length = phrases.lengths.item(number)
-            text, fitness = self.family.wording.phrase(starts, length, self.language)
-            vague = is_vague(text, self.language)
-            is_common = (vague and text.isalpha()) or self.family.wording.is_common(
-                starts[0], length, self.language
-            )
-            self._read[number] = Candidate(
-                text,
-                self._terms_of(number),
-                phrases.scores.item(number),
-                fitness if len(text) <= LONGEST_LABEL else 0,
-                rarity=phrases.rarity.item(number),
-                is_vague=vague,
-                is_one_word=length == 1,
-                has_query=phrases.has_query.item(number),
-                is_plain_noun=is_common
-                and length <= 2
-                and fitness > GRAMMATICAL
-                and not phrases.has_query[number],
-            )
+            self._read[number] = self._read_candidate(number)
         return self._read[number]
+
+    def _read_candidate(self, number: int) -> Candidate:
+        family, phrases = self.family, self.family.phrases
+        starts = phrases.starts[phrases.bounds.item(number) : phrases.bounds.item(number + 1)].tolist()
+        length, has_query = phrases.lengths.item(number), phrases.has_query.item(number)
+        text, fitness = family.wording.phrase(starts, length, self.language)
+        terms = self._terms_of(number)
+        is_generic = length == 1 and family.excerpt.roles.item(starts[0]) == Role.GENERIC
+        is_plain = (
+            length <= 2 and not has_query and family.wording.is_common(starts[0], length, self.language)
+        )
+        return Candidate(
+            text,
+            terms,
+            phrases.scores.item(number),
+            fitness if len(text) <= LONGEST_LABEL else 0,
+            rarity=phrases.rarity.item(number),
+            is_vague=is_generic or is_vague(text, self.language),
+            is_one_word=length == 1,
+            has_query=has_query,
+            has_cue=not family.cue_terms.isdisjoint(terms),
+            is_plain_noun=is_plain,
+        )

@@ -1,37 +1,45 @@
-"""Picks a cluster's name from its ranked options: the best that is free, or a list where one won't do."""
+"""Picks a cluster's name from its options: the likeliest that is free, or a list of its parts' names."""
 
 import re
-from collections.abc import Sequence
-from dataclasses import dataclass
-from itertools import chain, count
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import chain, combinations, count
+from math import prod
+from typing import NamedTuple
 
 import numpy as np
 
-from webcluster.engine.labels.candidates import GRAMMATICAL, LONGEST_LABEL, Sample, Terms
-from webcluster.engine.labels.ranking import Option
+from webcluster.engine.labels.candidates import GRAMMATICAL, LONGEST_LABEL, Candidate, Sample, Terms
+from webcluster.engine.labels.odds import Odds, probability
+from webcluster.engine.labels.options import Option
+from webcluster.engine.labels.subjects import breadths, includes
 from webcluster.engine.labels.wording import listed
-from webcluster.engine.types import Topic
+from webcluster.engine.types import Integers
 
 _NAMELESS = "Other topics"
-_SURE = 4  # the score from which a name for a part of its cluster stands alone
-_PARTNER = 0.08  # of the first name's score, for a second
-_RARE = 0.5  # a name in a list is at most half as common in the other clusters
-# Shares of a cluster that a name describes:
-_ENOUGH = 0.45  # below this, others join it
-_MOST = 0.7  # likewise for one word; also what a list of subtopics must reach
-_GAIN = 0.1  # what a second name must add
-
-_LONGEST_LIST = 3
+_ENOUGH = 0.45  # of a cluster, for an ancestor's name to be true of it
+_LONGEST_LIST, _MOST_PARTS = 3, 6
+_GAIN = 0.2  # the share of a cluster that each name of a list must add
+_LEAST_PHRASE, _LEAST_SUBJECT = -0.5, -1.3  # the log-odds from which each may stand in a list
+_LIST = 3  # the odds of parts are fitted to one name at a time, and understate a list's
+_MOST = 0.6  # of a cluster: a name for less may give way to a list
+_CONTENDERS = 3
+_SUBTOPIC = 0.5  # what a subtopic's label counts beside its parent's
 # What may stand before an English noun: a short name, or one word, and no plural.
-_ATTRIBUTE = re.compile(r"(?:[A-Z]\S*(?: [A-Z]\S*){1,2}|\S+)(?<![a-rt-z]s)(?<![a-z]{4}ing)")
+_ATTRIBUTE = re.compile(r"(?:[A-Z]\S* [A-Z]\S*|\S+)(?<![a-rt-z]s)(?<![a-z]{4}ing)")
 
 
-@dataclass(frozen=True)
-class Name:
+class Name(NamedTuple):
     text: str
     terms: Terms
     is_list: bool = False
-    is_subject: bool = False  # a general one
+    subject: int | None = None  # the general one that it is
+
+
+@dataclass(frozen=True)
+class Subtopic:
+    rows: Integers
+    options: Sequence[Option]  # the best first; at least one
 
 
 @dataclass(frozen=True)
@@ -56,112 +64,128 @@ class Taken:
         self._used.update(filter(None, [name.text.casefold(), name.terms]))
 
     def holds(self, name: Name) -> bool:
-        """Also for a piece of an ancestor's name, which tells nothing new."""
         text = name.text.casefold()
-        is_piece = any(
-            name.terms and name.terms <= above.terms and not above.is_list for above in self.ancestors
+        return (
+            text in self._used
+            or name.terms in self._used
+            or text in self.bans.texts
+            or any(phrase <= name.terms for phrase in self.bans.phrases)
+            or any(_repeats(name, above) for above in self.ancestors)
         )
-        return is_piece or text in self.bans.texts or not self._used.isdisjoint([text, name.terms])
+
+
+def _repeats(name: Name, above: Name) -> bool:
+    """A piece of an ancestor's name tells nothing new, and a broad subject under it is a step back."""
+    if above.is_list:
+        return False
+    is_broad = name.subject is not None and breadths()[name.subject] > 1
+    if _includes(name, above) or (is_broad and above.subject is None):
+        return True
+    return bool(name.terms) and name.terms <= above.terms
 
 
 def choose_name(
-    sample: Sample, options: Sequence[Option], subtopics: Sequence[tuple[Topic, Option]], taken: Taken
+    sample: Sample, options: Sequence[Option], subtopics: Sequence[Subtopic], taken: Taken
 ) -> Name:
-    """`subtopics` come with their own best option."""
-    # Under "Video conferences", "Technology" would be a step back.
-    may_be_general = all(above.is_list or above.is_subject for above in taken.ancestors)
-
-    def is_free(option: Option) -> bool:
-        if option.candidate.is_subject and not may_be_general:
-            return False
-        return not taken.holds(Name(option.candidate.text, option.candidate.terms))
-
-    free = list(filter(is_free, options))
-    subtopics = [(topic, option) for topic, option in subtopics if is_free(option)]
+    free = [each for each in options if not taken.holds(_name(each))]
     if not free:
         spare = (Name(each.text, each.terms) for each in sample.candidates() if each.fitness > GRAMMATICAL)
         nameless = (Name(f"{_NAMELESS} {n}" if n > 1 else _NAMELESS, frozenset()) for n in count(1))
         return next(name for name in chain(spare, nameless) if not taken.holds(name))
-    best = free[0]
-    name = Name(best.candidate.text, best.candidate.terms, is_subject=best.candidate.is_subject)
-    names = []
-    if best.candidate.is_plain_noun and sample.language == "en":
-        names += _qualified(name, sample, taken.ancestors)
-    lists = []
-    is_word = best.candidate.is_one_word
-    if best.share < (_MOST if is_word else _ENOUGH) and best.score < _SURE and not best.candidate.is_subject:
-        lists = [_largest_subtopics(sample, subtopics), _pair(sample, free, _GAIN)]
-    elif is_word and best.candidate.is_plain_noun and not names:
-        lists = [_pair(sample, free, 0)]  # "Date and time zone" predicts more than "Date"
-    names = [_joined(chosen, sample) for chosen in lists if len(chosen) > 1] + names
-    allowed = (name for name in names if not any(phrase <= name.terms for phrase in taken.bans.phrases))
-    return next((name for name in allowed if not taken.holds(name)), name)
+    best = max(free[:_CONTENDERS], key=lambda each: probability(each.merit) - _loss(each, subtopics))
+    names = _qualified(best, sample, taken.ancestors)
+    if best.odds.whole < 0 or best.share < _MOST:
+        parts = [_as_part(sample, each) for each in subtopics if not taken.holds(_name(each.options[0]))]
+        names = chain(_lists(sample, parts, free, best.merit), names)
+    return next((name for name in names if not taken.holds(name)), _name(best))
 
 
-def _is_sound(option: Option) -> bool:
-    name = option.candidate
-    return name.fitness > GRAMMATICAL and name.rarity > _RARE and not name.is_vague
+def _loss(option: Option, subtopics: Sequence[Subtopic]) -> float:
+    """How much less likely a subtopic is to get a good name, if its parent takes this one."""
+    name, loss = _name(option), 0.0
+    for subtopic in subtopics:
+        left = (each.odds.whole for each in subtopic.options if not _repeats(_name(each), name))
+        loss = max(loss, probability(subtopic.options[0].odds.whole) - probability(next(left, -np.inf)))
+    return _SUBTOPIC * loss
 
 
-def _qualified(noun: Name, sample: Sample, ancestors: Sequence[Name]) -> list[Name]:
+def _name(option: Option) -> Name:
+    return Name(option.candidate.text, option.candidate.terms, subject=option.candidate.subject)
+
+
+def _qualified(option: Option, sample: Sample, ancestors: Sequence[Name]) -> Iterator[Name]:
     """The noun after an ancestor's name that many documents have: "Excel macros" says more than "Macros"."""
-    return [
-        Name(f"{above.text} {noun.text.lower()}", above.terms | noun.terms)
-        for above in ancestors
-        if not above.is_list
-        and _ATTRIBUTE.fullmatch(above.text)
-        and above.terms.isdisjoint(noun.terms)
-        and len(above.text + noun.text) < LONGEST_LABEL
-        and sample.coverage(above.terms).mean() >= _ENOUGH
-    ]
-
-
-def _largest_subtopics(sample: Sample, subtopics: Sequence[tuple[Topic, Option]]) -> list[Option]:
-    """Their names, if they make up most of the topic."""
-    chosen: list[Option] = []
-    covered = 0.0
-    for topic, option in sorted(subtopics, key=lambda pair: -len(pair[0].rows))[:_LONGEST_LIST]:
+    noun = option.candidate
+    is_plain_subject = noun.subject is not None and noun.text.islower() and " and " not in noun.text
+    for above in ancestors if (noun.is_plain_noun or is_plain_subject) and sample.language == "en" else ():
         if (
-            covered < _MOST
-            and option.share >= _ENOUGH
-            and _is_sound(option)
-            and _may_join(option, chosen, sample)
+            not (above.is_list or (is_plain_subject and above.subject is not None))
+            and _ATTRIBUTE.fullmatch(above.text)
+            and above.terms.isdisjoint(noun.terms)
+            and len(above.text + noun.text) < LONGEST_LABEL
+            and sample.coverage([above.terms])[0].mean() >= _ENOUGH
         ):
-            chosen.append(option)
-            covered += np.isin(sample.rows, topic.rows).mean()
-    return chosen if covered >= _MOST else []
+            yield Name(f"{above.text} {noun.text.lower()}", above.terms | noun.terms)
 
 
-def _pair(sample: Sample, options: Sequence[Option], gain: float) -> list[Option]:
-    """The best name, and a second that several documents have and that describes this much more of them."""
-    best = options[0]
-    partners = [
+def _as_part(sample: Sample, subtopic: Subtopic) -> Option:
+    """A subtopic's best name, as an option for its parent."""
+    rows, best = set(subtopic.rows.tolist()), subtopic.options[0]
+    coverage = np.array([row in rows for row in sample.rows.tolist()], np.float32)
+    return replace(best, coverage=coverage, share=float(coverage.mean()), odds=Odds(-np.inf, best.odds.whole))
+
+
+def _lists(sample: Sample, subtopics: list[Option], own: list[Option], best: float) -> Iterator[Name]:
+    """Those that are likelier to be good than the `best` name's log-odds, the likeliest first.
+
+    A list is good if each name is good for a part of the cluster, and the parts make up most of it.
+    """
+    to_beat = probability(best)
+    # A lone word that few documents have is too often a stray, unless it is known to name a subject.
+    names = subtopics + [each for each in own if each.candidate.has_cue or not each.candidate.is_one_word]
+    sound = (
         each
-        for each in options[1:]
-        if each.score >= _PARTNER * best.score
-        and np.count_nonzero(each.coverage == 1) > 1
-        and (each.coverage - best.coverage).clip(0).mean() >= gain
-        and _is_sound(each)
-        and _may_join(each, [best], sample)
-    ]
-    if not partners or best.candidate.fitness <= GRAMMATICAL:
-        return []
-    shares = [np.maximum(each.coverage, best.coverage).mean() for each in partners]
-    return [best, partners[np.argmax(np.square(shares) * [each.score for each in partners])]]
+        for each in names
+        if each.share >= _GAIN
+        and each.odds.part > (max(_LEAST_PHRASE, best) if each.candidate.subject is None else _LEAST_SUBJECT)
+    )
+    parts = sorted(sound, key=lambda each: -each.odds.part)[:_MOST_PARTS]
+    found = []
+    for chosen in chain.from_iterable(combinations(parts, n) for n in range(2, _LONGEST_LIST + 1)):
+        chance = _LIST * prod(probability(each.odds.part) for each in chosen)
+        if chance <= to_beat or not all(_may_join(*pair, sample) for pair in combinations(chosen, 2)):
+            continue
+        # The second best and the best description of each document
+        second, first = np.sort([each.coverage for each in chosen], axis=0)[-2:]
+        gain = min((each.coverage - second).clip(0).mean() for each in chosen)
+        chance *= float(first.mean()) ** 2
+        if gain >= max(_GAIN, second.mean()) and chance > to_beat:
+            found.append((chance, sorted(chosen, key=lambda each: -each.share)))
+    for _, largest_first in sorted(found, key=lambda pair: -pair[0]):
+        text = listed([_in_a_sentence(each.candidate, sample) for each in largest_first], sample.language)
+        if len(text) <= LONGEST_LABEL:
+            yield Name(
+                text, frozenset().union(*(each.candidate.terms for each in largest_first)), is_list=True
+            )
 
 
-def _may_join(option: Option, chosen: list[Option], sample: Sample) -> bool:
-    new, roots = option.candidate, sample.roots(option.candidate.terms)
+def _in_a_sentence(name: Candidate, sample: Sample) -> str:
+    return name.text.lower() if name.is_plain_noun and sample.language == "en" else name.text
+
+
+def _may_join(first: Option, second: Option, sample: Sample) -> bool:
+    one, other = first.candidate, second.candidate
     return (
-        len(_joined([*chosen, option], sample).text) <= LONGEST_LABEL
-        and all(new.is_subject == each.candidate.is_subject for each in chosen)
-        and not (new.has_query and any(each.candidate.has_query for each in chosen))
-        and bool(new.terms or new.is_subject)
-        and all(roots.isdisjoint(sample.roots(each.candidate.terms)) for each in chosen)
-        and all(new.text.casefold() not in each.candidate.text.casefold() for each in chosen)
+        not (_includes(one, other) or _includes(other, one))
+        and one.text.casefold() not in other.text.casefold()
+        and other.text.casefold() not in one.text.casefold()
+        and sample.roots(one.terms).isdisjoint(sample.roots(other.terms))
     )
 
 
-def _joined(options: list[Option], sample: Sample) -> Name:
-    text = listed([option.candidate.text for option in options], sample.language)
-    return Name(text, frozenset(chain.from_iterable(option.candidate.terms for option in options)), True)
+def _includes(broad: Candidate | Name, narrow: Candidate | Name) -> bool:
+    return (
+        broad.subject is not None
+        and narrow.subject is not None
+        and includes()[broad.subject, narrow.subject] > 0
+    )

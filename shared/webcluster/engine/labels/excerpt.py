@@ -1,14 +1,17 @@
 """The words that labels are chosen from: the openings of a sample of some sibling clusters' documents."""
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cache
+from itertools import compress, repeat
 
 import numpy as np
 from numpy.typing import NDArray
 
 from webcluster.engine.text.corpus import Corpus, Role
+from webcluster.engine.text.language import detect_language
 from webcluster.engine.text.matching import find_phrases, phrase_terms
 from webcluster.engine.text.stop_words import calendar_words, english_markers, listed_words, word_lists
 from webcluster.engine.text.words import Gap
@@ -63,33 +66,40 @@ class Reader:
         self._usual = corpus.language or "en"
         speakers = Counter(corpus.languages)
         spoken = list(speakers)
-        self._common_languages = {
+        self.common_languages = {
             self._usual,
             *(code for code in spoken if code and speakers[code] > _STRAYS),
         }
+        # Where no language has most of the list, English is the one that its reader is likeliest to know.
+        has_most = 2 * speakers[corpus.language] > len(corpus.languages)
+        self._fallback = self._usual if has_most or "en" not in speakers else "en"
         self.banned = phrase_terms(
             [*parameters.banned_labels, *parameters.stop_words], spoken, corpus.term_ids
         )
         self._query = {_without_article(phrase, corpus) for phrase in corpus.query_phrases}
         pages = Counter(corpus.hosts)
         self._whole_sites = {"", *(host for host in pages if 2 * pages[host] > len(corpus.hosts))}
-        lowered = list(map(str.lower, corpus.forms))
-
-        def forms_among(words: set[str]) -> Flags:
-            return np.append(np.fromiter(map(words.__contains__, lowered), np.bool_, len(lowered)), False)
-
-        self._leads_noun = forms_among(listed_words(self._usual, "before_nouns"))
-        self._leads_verb = forms_among(listed_words(self._usual, "before_verbs"))
-        self._follows_verb = forms_among(listed_words(self._usual, "after_verbs"))
-        self._is_noun = forms_among(listed_words(self._usual, "nouns"))
-        self._is_filler = forms_among(listed_words(self._usual, "fillers"))
-        self._is_acronym = np.array([form.isupper() and len(form) > 2 for form in corpus.forms] + [False])
-        self._is_calendar = forms_among(calendar_words(self._usual))
-        self._is_english = forms_among(english_markers(self._usual))
+        self._is_one_site = len(self._whole_sites) > 1
+        # Of each form, and of the blank word that ends an excerpt
+        forms = [*corpus.forms, ""]
+        kinds = np.fromiter(map(_kinds(self._usual).get, map(str.lower, forms), repeat(0)), np.uint8)
+        (
+            self._leads_noun,
+            self._leads_verb,
+            self._follows_verb,
+            self._is_noun,
+            self._is_filler,
+            self._is_calendar,
+            self._is_english,
+        ) = np.unpackbits(kinds[None], axis=0, count=7, bitorder="little").view(np.bool_)
+        self._is_acronym = np.fromiter(map(str.isupper, forms), np.bool_)
+        self._is_acronym[self._is_acronym] = [
+            len(form) > 2 for form in compress(forms, self._is_acronym.tolist())
+        ]
         # The segmenter cuts a loan word that it doesn't know into pieces.
-        self._is_katakana = forms_among(
-            set(filter(_KATAKANA.fullmatch, lowered)) if "ja" in spoken else set()
-        )
+        self._is_katakana = np.zeros(len(forms), np.bool_)
+        if "ja" in spoken:
+            self._is_katakana[:] = list(map(bool, map(_KATAKANA.fullmatch, forms)))
 
     def excerpt(self, members: Sequence[Integers], most: int) -> Excerpt:
         """Of up to `most` of each group's rows, spread evenly over them."""
@@ -101,9 +111,11 @@ class Reader:
         spread = (np.cumsum(full_sizes) - full_sizes)[groups] + (ranks * weights[groups]).astype(np.intp)
         rows = np.concatenate(members)[spread]
         spoken = np.array([corpus.languages[row] or self._usual for row in rows.tolist()])
-        languages = [
-            self._language_of_most(part.tolist()) for part in np.split(spoken, np.cumsum(sizes)[:-1])
+        parts = [
+            slice(end - size, end)
+            for size, end in zip(sizes.tolist(), np.cumsum(sizes).tolist(), strict=True)
         ]
+        languages = [self._language_of_most(spoken[part].tolist(), rows[part]) for part in parts]
 
         titles = corpus.title_lengths[rows]
         lengths = corpus.offsets[rows + 1] - corpus.offsets[rows]
@@ -133,7 +145,11 @@ class Reader:
         is_number = roles == Role.DETAIL
         roles[self._is_calendar[forms] & (shifted(is_number, 1) | shifted(is_number, -1))] = Role.NONE
         roles[find_phrases(terms, gaps, self.banned)] = Role.NONE
-        is_foreign = (spoken != np.array(languages)[groups])[documents] | _near(is_english, documents)
+        in_title = places < titles[documents]
+        is_foreign = (spoken != np.array(languages)[groups])[documents]
+        if self._is_one_site:  # a translated manual has its titles translated before its texts
+            is_foreign &= ~in_title
+        is_foreign |= _near(is_english, documents)
         head_first = np.array([word_lists(language).get("head_first", False) for language in languages])
         return Excerpt(
             rows=rows,
@@ -142,11 +158,11 @@ class Reader:
             sizes=sizes,
             weights=weights,
             languages=languages,
-            is_one_site=len(self._whole_sites) > 1,
-            common_languages=self._common_languages,
+            is_one_site=self._is_one_site,
+            common_languages=self.common_languages,
             documents=documents,
             forms=forms[:-1],
-            in_title=places < titles[documents],
+            in_title=in_title,
             is_late=places >= titles[documents] + _OPENING_WORDS,
             is_foreign=is_foreign,
             head_first=head_first[groups][documents],
@@ -161,12 +177,15 @@ class Reader:
             is_glued=is_glued,
         )
 
-    def _language_of_most(self, languages: list[str]) -> str:
-        """Where none has most of the documents, the list's own keeps the labels in one language."""
-        for language, speakers in Counter(languages).most_common(1):
-            if 2 * speakers > len(languages) or self._usual not in languages:
-                return language
-        return self._usual
+    def _language_of_most(self, languages: list[str], rows: Integers) -> str:
+        """Where none has most of the documents, the list's language."""
+        language, speakers = next(iter(Counter(languages).most_common(1)), ("", 0))
+        if self._is_one_site and len(self.common_languages) > 1 and language == "en":
+            # A partly translated site: its titles are translated before its texts.
+            titles = " ".join(self._corpus.documents[row].title for row in rows.tolist())
+            translated = detect_language(titles)
+            return translated if translated in self.common_languages - {"en"} else self._fallback
+        return language if 2 * speakers > len(languages) else self._fallback
 
     def _first_on_host(self, rows: Integers, groups: Integers) -> Integers:
         """Each page stands alone if it has no URL, or if most of the list is from its site."""
@@ -175,6 +194,22 @@ class Reader:
         own = (name if name not in self._whole_sites else place for place, name in enumerate(names))
         hosts = zip(groups.tolist(), own, strict=True)
         return np.array([firsts.setdefault(host, document) for document, host in enumerate(hosts)], np.intp)
+
+
+@cache
+def _kinds(language: str) -> dict[str, int]:
+    """A bit for each list that a word is in, so that a corpus's words are looked up only once."""
+    keys = ("before_nouns", "before_verbs", "after_verbs", "nouns", "fillers")
+    lists = [
+        *(listed_words(language, key) for key in keys),
+        calendar_words(language),
+        english_markers(language),
+    ]
+    kinds: defaultdict[str, int] = defaultdict(int)
+    for bit, words in enumerate(lists):
+        for word in words:
+            kinds[word] |= 1 << bit
+    return dict(kinds)
 
 
 def shifted(flags: Flags, by: int) -> Flags:

@@ -41,19 +41,23 @@ def as_noun_phrase(
     elif language in ("zh", "ja"):
         # A lone character is mostly a prefix, a suffix, or a piece of a word that the segmenter doesn't know.
         lone = [len(word) == 1 and bool(_IDEOGRAPH.match(word)) for word in (words[0], words[-1])]
-        fitness = _UNFIT if len(text) == 1 else UNLIKELY if any(lone) else 1
+        fitness = _UNFIT if len(text) == 1 else UNLIKELY if lone[1] else 0.6 if lone[0] else 1
     elif language in _DECLINING and with_dictionary:
-        text, fitness = _declined(text, _DECLINING[language])
+        text, fitness = _declined(text, language)
     return text, fitness * (UNLIKELY if is_unlikely else 1)
 
 
 def is_vague(text: str, language: str) -> bool:
-    """Whether the text is one word that is too general for a label, or a program's identifier."""
-    if "_" in text:
-        return True
-    word, vague = text.lower().lstrip("0123456789.,- "), listed_words(language, "vague")
-    singulars = (word.removesuffix("s"), word.removesuffix("es"), word.removesuffix("ies") + "y")
-    return word in vague or not vague.isdisjoint(singulars) or word in calendar_words(language)
+    """Whether the text is one word that is too general for a label."""
+    return text.lower().lstrip("0123456789.,- ") in _vague_words(language)
+
+
+@cache
+def _vague_words(language: str) -> set[str]:
+    """With their regular plurals, as far as English and the Romance languages have them."""
+    words = listed_words(language, "vague")
+    plurals = {word + ending for word in words for ending in ("s", "es")}
+    return words | plurals | {word.removesuffix("y") + "ies" for word in words} | calendar_words(language)
 
 
 @cache
@@ -66,6 +70,7 @@ def _english_verbs() -> set[str]:
     """The listed verbs with their regular endings."""
     verbs = listed_words("en", "verbs")
     endings = {verb + ending for verb in verbs for ending in ("", "s", "es")}
+    endings |= {verb[:-1] + "ies" for verb in verbs if verb.endswith("y")}
     return endings | {verb.removesuffix("e") + ending for verb in verbs for ending in ("ed", "ing")}
 
 
@@ -149,12 +154,15 @@ def _russian(text: str) -> tuple[str, float]:
     return " ".join(words), 1
 
 
-def _declined(text: str, code: str) -> tuple[str, float]:
+def _declined(text: str, language: str) -> tuple[str, float]:
     """One word takes its lemma. Several can't be made to agree, so one of them should be a lemma already."""
     words = text.split(" ")
+    code = _DECLINING[language]
     lemmas = [_lemma(word, code) if word.isalpha() and not word.isupper() else word for word in words]
     if len(words) == 1:
-        return _cased_like(text, lemmas[0]), 1
+        # The dictionary also takes a noun that is made from a verb back to the verb.
+        ending = word_lists(language).get("case_ending", ".*")
+        return _cased_like(text, lemmas[0]) if re.fullmatch(ending, text[len(lemmas[0]) :]) else text, 1
     has_head = any(
         word.lower() == lemma.lower() for word, lemma in zip(words, lemmas, strict=True) if len(word) > 2
     )

@@ -2,16 +2,18 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import chain
 
 import numpy as np
 
 from webcluster.engine.features.embedding import Embedding
 from webcluster.engine.labels.candidates import Family, Sample, Terms
-from webcluster.engine.labels.choice import Bans, Name, Taken, choose_name
+from webcluster.engine.labels.choice import Bans, Name, Subtopic, Taken, choose_name
 from webcluster.engine.labels.excerpt import Reader
-from webcluster.engine.labels.ranking import Option, rank_candidates
+from webcluster.engine.labels.options import Option
+from webcluster.engine.labels.ranking import rank_candidates
+from webcluster.engine.labels.subject_options import CueWords
 from webcluster.engine.labels.wording import heading
 from webcluster.engine.text.corpus import Corpus, Role
 from webcluster.engine.text.matching import ABSENT, hold_phrases, phrase_terms
@@ -40,8 +42,9 @@ def label_topics(
     for number, topic in enumerate(topics):
         families[topic.parent].append(number)
     reader = Reader(corpus, parameters)
-    samples = _samples(corpus, reader, topics, families, labels, parameters)
-    options = _without_banned(rank_candidates(corpus, samples, topics, embedding), samples, parameters)
+    cue_words = CueWords(corpus, reader.common_languages)
+    samples = _samples(corpus, reader, topics, families, labels, parameters, cue_words.terms)
+    options = _without_banned(rank_candidates(corpus, samples, cue_words, embedding), samples, parameters)
 
     names = {number: Name(label.text, _terms(label.text, corpus)) for number, label in labels.items()}
     bans = Bans(
@@ -54,7 +57,7 @@ def label_topics(
         for number in names.keys() & siblings:
             taken.add(names[number])
         # The topic with the strongest claim to a phrase chooses first.
-        claims = {n: options[n][0].score if options[n] else 0 for n in siblings if n in samples}
+        claims = {n: options[n][0].merit if options[n] else -np.inf for n in siblings if n in samples}
         for number in sorted(claims, key=claims.__getitem__, reverse=True):
             sample, children = samples[number], families.get(number, [])
             for child in names.keys() & children:
@@ -64,10 +67,10 @@ def label_topics(
                 for child in children
                 if options.get(child) and samples[child].language == sample.language
             )
-            subtopics = [(topics[child], options[child][0]) for child in alike]
+            subtopics = [Subtopic(topics[child].rows, options[child]) for child in alike]
             name = choose_name(sample, options[number], subtopics, taken)
-            names[number] = name if name.terms else replace(name, terms=_terms(name.text, corpus))
-            taken.add(names[number])
+            names[number] = name
+            taken.add(name)
             text = heading(name.text, sample.language)
             labels[number] = Label(text, sample.keywords(name.terms) or [text])
     return [labels[number] for number in range(len(topics))]
@@ -80,6 +83,7 @@ def _samples(
     families: Mapping[int | None, list[int]],
     fixed: Mapping[int, Label],
     parameters: Parameters,
+    cue_terms: set[int],
 ) -> dict[int, Sample]:
     samples: dict[int, Sample] = {}
     for parent, siblings in families.items():
@@ -90,7 +94,7 @@ def _samples(
         rest = np.setdiff1d(everyone, np.concatenate(members), assume_unique=True)
         share = _JOB_SAMPLE // len(siblings if parent is None else topics)
         excerpt = reader.excerpt([*members, rest], min(max(share, _FEWEST_SAMPLED), _MOST_SAMPLED))
-        family = Family(corpus, excerpt, parameters.query)
+        family = Family(corpus, excerpt, parameters.query, cue_terms)
         samples |= {n: Sample(family, group) for group, n in enumerate(siblings) if n not in fixed}
     return samples
 

@@ -35,8 +35,6 @@ class Phrases:
     documents: Integers  # how many have it
     rarity: Scores  # from 1 if no other group has it, to nearly 0 if they use it as often
     has_query: NDArray[np.bool_]
-    word_merit: Scores  # the mean of its words'
-    headings: Integers  # the candidates that are a whole title or part of one, by `word_merit`
     bounds: Integers  # (candidates + 1,) into `starts`
     starts: Integers  # (occurrences,) words of the excerpt
 
@@ -57,7 +55,7 @@ def score_phrases(excerpt: Excerpt) -> Phrases:
     own_share, rarity = _distinctness(excerpt, phrase, groups, documents)
     merit = (votes - CHANCE) / sizes * own_share * rarity
     # A phrase also speaks for the documents that have only its best word. An identifier is one word.
-    best_word, word_merit = _word_merits(excerpt, start, length, np.append(merit, 0)[found[1]])
+    best_word = _best_word(excerpt, start, length, np.append(merit, 0)[found[1]])
     is_identifier = _total(excerpt.gaps == Gap.UNDERSCORE, start, length) > 0
     merit = merit**0.7 * np.maximum(best_word * ~is_identifier, merit) ** 0.3
     # A phrase of one document says little about its group, and a long one even less.
@@ -72,8 +70,8 @@ def score_phrases(excerpt: Excerpt) -> Phrases:
     )
     # A name is the same in every language, so half of its occurrences may well be foreign.
     standing *= np.clip(2 * mean(~excerpt.is_foreign[starts]), _FOREIGN, 1)
-    stands_free = (excerpt.gaps[starts] == Gap.BREAK) & (excerpt.gaps[starts + lengths] == Gap.BREAK)
     if excerpt.is_one_site:
+        stands_free = (excerpt.gaps[starts] == Gap.BREAK) & (excerpt.gaps[starts + lengths] == Gap.BREAK)
         in_no_title = mean(excerpt.in_title[starts]) == 0
         standing[in_no_title | is_identifier] *= _TEMPLATE
         standing[in_no_title & (mean(stands_free) == 1)] *= _TEMPLATE
@@ -84,11 +82,8 @@ def score_phrases(excerpt: Excerpt) -> Phrases:
     shape = np.minimum(shape, 1 + (shape - 1).clip(0) * (documents / sizes / _WIDESPREAD))
     scores = merit * standing * shape
 
-    is_heading = stands_free & (excerpt.in_title & ~excerpt.is_foreign)[starts] & (scores[candidates] > 0)
-    headings = candidates[is_heading][np.argsort(starts[is_heading])]
-    headings = headings[np.argsort(-word_merit[headings], kind="stable")]
     bounds = np.append(firsts, len(starts))
-    return Phrases(groups, length, scores, documents, rarity, has_query, word_merit, headings, bounds, starts)
+    return Phrases(groups, length, scores, documents, rarity, has_query, bounds, starts)
 
 
 def _votes(excerpt: Excerpt, starts: Integers, candidates: Integers) -> tuple[Integers, Scores]:
@@ -177,15 +172,12 @@ def _nounness(excerpt: Excerpt, starts: Integers, lengths: Integers) -> Scores:
     return nounness
 
 
-def _word_merits(
-    excerpt: Excerpt, starts: Integers, lengths: Integers, merit_at: Scores
-) -> tuple[Scores, Scores]:
-    """The highest and the mean merit of each phrase's own words."""
-    is_own = (excerpt.roles == Role.SUBJECT) & ~excerpt.in_query
-    merit_at = merit_at[:-1] * is_own
-    places = np.arange(_LONGEST)[:, None]
-    merits = merit_at[starts + np.minimum(places, lengths - 1)] * (places < lengths)
-    return merits.max(axis=0), merits.sum(axis=0) / _total(is_own, starts, lengths).clip(1)
+def _best_word(excerpt: Excerpt, starts: Integers, lengths: Integers, merit_at: Scores) -> Scores:
+    """The highest merit among each phrase's own words."""
+    merit_at = merit_at[:-1] * ((excerpt.roles == Role.SUBJECT) & ~excerpt.in_query)
+    places = np.minimum(np.arange(_LONGEST)[:, None], lengths - 1)
+    best: Scores = merit_at[starts + places].max(axis=0)
+    return best
 
 
 def _shape(excerpt: Excerpt, starts: Integers, lengths: Integers, has_query: NDArray[np.bool_]) -> Scores:
@@ -202,6 +194,7 @@ def _shape(excerpt: Excerpt, starts: Integers, lengths: Integers, has_query: NDA
     shape: Scores = _BY_SUBJECT_WORDS[subjects] * (_PER_FILLER ** np.arange(_LONGEST + 1))[fillers]
     shape[has_query] *= _WITH_QUERY
     shape[opens_with_detail & ~is_code] *= 0.5
+    shape[(roles[starts] == Role.GENERIC) & (roles[starts + 1] == Role.CONNECTOR)] *= 0.3  # "Site of kayaks"
     shape[(subjects == 0) & (generic > 1)] *= 4  # "World Order"
     shape[subjects + generic == 0] = 0
     return shape

@@ -13,7 +13,7 @@ from webcluster.engine.text.words import Gap
 
 _LONGEST_ACRONYM = 5
 _LEAD = 1000  # characters
-_WITNESSES = 10  # occurrences that are read
+_WITNESSES = 6  # occurrences that are read
 _INITIALS = re.compile(r"\b[^\W\d]\.[^\W\d]$")
 _SHOUTED = re.compile(r"[A-Z]{5}[A-Z-]*")
 _YEAR = re.compile(r"(?:19|20)\d\d")
@@ -116,7 +116,7 @@ class Wording:
 
     def _fitness(self, text: str, start: int, length: int, language: str) -> float:
         fitness = 1.0
-        if len(text) < 3 and text.isascii() and not text.isupper():
+        if len(text) < 3 and text.isascii() and text.islower():
             fitness *= UNLIKELY
         if length > 1 and _YEAR.fullmatch(text[-4:]):
             fitness *= 0.5
@@ -125,6 +125,8 @@ class Wording:
             fitness *= UNLIKELY
         if "'s " in text:
             fitness *= 0.6
+        if "_" in text:  # a manual's pages cite one another's identifiers
+            fitness *= UNLIKELY if self._excerpt.is_one_site else 0.6
         if not is_written_in_latin(language):
             # Names keep their Latin letters in any language, but a word in small ones is English.
             spellings = (self._corpus.spellings[term] for term in self._terms[start : start + length])

@@ -10,11 +10,13 @@
 | `fillers` | words that count for clustering, but are never part of a label |
 | `modifiers`, `verbs` | words that can't end a label, and that can't be in one |
 | `not_a_noun` | a pattern for last words that are likely no noun, or one in an oblique case |
+| `case_ending` | a pattern for what a noun may lose to become its dictionary form |
 | `clause` | a pattern for phrases that likely hold a verb |
 | `divisions` | words that number the parts of a book |
 | `markers` | English words that show a quotation in another language's text |
 | `before_nouns`, `before_verbs`, `after_verbs` | neighbours that show a word's part of speech |
 | `head_first` | true where adjectives follow their noun |
+| `cues` | words for each general subject, by its English name |
 | `and`, `comma` | what stands between the names of a list |
 """
 

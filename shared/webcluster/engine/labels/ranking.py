@@ -120,7 +120,7 @@ def _phrases(sample: Sample, everywhere: set[int]) -> list[Option]:
             has_query=each.has_query,
             has_cue=each.has_cue,
         )
-        is_word = each.is_one_word and each.is_plain_noun
+        is_word = each.is_one_word and each.is_plain_noun and holders[n] < size
         is_telling = not is_word and (titles[n] > 0 or not sample.has_titles)
         options.append(Option(each, coverage[n], shares[n], PHRASES.odds(evidence), is_telling))
     return options

@@ -52,6 +52,7 @@ def test_items_without_text_are_unclustered_and_a_bare_url_is_explained():
         (["tides", 3], {}, "document 1: text must be a string, not int"),
         ([{"prose": "tides"}], {}, "no url, title, snippet or text was found in prose"),
         ([{"prose": "tides"}], {"fields": {"text": "verse"}}, "'verse' is not among prose"),
+        ([{"title": "Tides", "body": b"high"}], {}, "body: expected text, not bytes"),
         (["a", "b"], {"vectors": np.ones((3, 4))}, "3 rows for 2 documents"),
         (["a", "b"], {"vectors": [[1, 2], [1, np.nan]]}, "row 1 holds a value that is not a finite"),
         (["a", "b"], {"vectors": [[1, 2], [1]]}, r"the shape \(documents, dimensions\)"),
@@ -171,7 +172,24 @@ def test_a_columns_index_is_kept():
 def test_an_export_has_a_frames_own_columns(tmp_path):
     frame = pd.DataFrame(planted_documents(each=3)).set_index("id")
     frame = frame.assign(stars=4, url="https://ann:secret@a.test/", embedding=list(np.ones((len(frame), 2))))
+    frame = frame.assign(checksum=b"\xff", picture=[{"bytes": b"\x89"}] * len(frame))
     cluster(frame).export(tmp_path / "all.csv")
     table = pd.read_csv(tmp_path / "all.csv")
     assert list(table.columns[:6]) == ["id", "title", "snippet", "stars", "url", "cluster"]
     assert (set(table.stars), set(table.url)) == ({4}, {"https://a.test/"})
+
+
+@pytest.mark.parametrize("document", [None, "a photograph"])
+def test_an_update_knows_documents_that_differ_only_in_their_vectors(document):
+    first = webcluster.cluster([document] * 24, vectors=VECTORS, k=2)
+    today = first.update([document] * 23, vectors=VECTORS[:0:-1])
+    assert today.groups.tolist() == first.groups[:0:-1].tolist()
+    assert [gone.parent_index for gone in today.removed] == [0]
+
+
+def test_a_second_assignment_sees_the_whole_tree():
+    whole = cluster(DOCUMENTS)
+    part = whole.assign(DOCUMENTS[:1])
+    assert part.assign(DOCUMENTS[-1:]).groups[0] == whole.groups[-1] != part.groups[0]
+    with pytest.raises(ValueError, match="part of the tree"):
+        webcluster.Result.from_json(part.to_json()).assign(DOCUMENTS[-1:])

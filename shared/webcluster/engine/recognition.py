@@ -1,4 +1,4 @@
-"""Finds today's documents in an earlier list, by the caller's id, by URL or by text."""
+"""Finds today's documents in an earlier list, by the caller's id, by URL, by text or by vector."""
 
 from collections import Counter, defaultdict, deque
 from collections.abc import Hashable, Sequence
@@ -23,8 +23,12 @@ def recognise(earlier: Edition, today: Edition) -> list[int | None]:
     # A large job loads only the start of each text, so the two lists may be cut at different lengths.
     length = min(max((len(d.text) for d in edition.documents), default=0) for edition in (earlier, today))
     ids, urls, texts = zip(_keys(earlier, length), _keys(today, length), strict=True)
-    urls_with_texts = [list(zip(*keys, strict=True)) for keys in zip(urls, texts, strict=True)]
-    by_content = [urls_with_texts, urls, texts]
+    # The caller's vectors tell apart documents that have no words, or the same ones.
+    vectors = [
+        [None if d.vector is None else hash(d.vector.tobytes()) for d in edition.documents]
+        for edition in (earlier, today)
+    ]
+    by_content = [_together(urls, texts, vectors), _together(urls, texts), urls, texts]
     origins = _match(by_content)
     # Ranks and row numbers also come as ids, and name another document every day.
     in_use, url_counts = set(ids[0]) - {None}, Counter(urls[0])
@@ -45,6 +49,13 @@ def _keys(edition: Edition, length: int) -> tuple[Keys, Keys, Keys]:
     urls = [_address(document.url) if document.url else None for document in documents]
     texts = [(d.title, d.text[:length]) if d.title or d.text else None for d in documents]
     return ids, urls, texts
+
+
+def _together(*kinds: Sequence[Keys]) -> list[Keys]:
+    return [
+        [parts if any(parts) else None for parts in zip(*of_one_list, strict=True)]
+        for of_one_list in zip(*kinds, strict=True)
+    ]
 
 
 def _address(url: str) -> str:

@@ -5,14 +5,19 @@ pandas and NumPy are recognised by their methods, so that neither has to be inst
 
 import dataclasses
 import math
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from typing import Any, get_args
 
 from webcluster.inputs.entries import Entry, Fields, InputError
+from webcluster.inputs.names import field_of
 from webcluster.inputs.records import Record, absent_paths, entry_of, keys_on_offer
 from webcluster.schemas import DocumentField
 
 _EXACT_INTEGERS = 2**53
+
+
+class BytesGiven(TypeError):
+    """Binary data stands where text or a number is wanted."""
 
 
 def entries_of(
@@ -27,7 +32,8 @@ def entries_of(
     """
     if isinstance(items, str | bytes | Mapping):
         raise TypeError(f"expected a list of texts or dicts, or a data frame, not one {type(items).__name__}")
-    listed = [plain(item) for item in (_records(items) if is_frame(items) else items)]
+    mapped = {str(path) for path in (*(earlier or {}).values(), *(fields or {}).values())}
+    listed = [_plain_item(item, mapped) for item in (_records(items) if is_frame(items) else items)]
     records: list[Record] = [item for item in listed if isinstance(item, dict)]
     lost = absent_paths(records, earlier or {})
     inherited = {ours: theirs for ours, theirs in (earlier or {}).items() if ours not in lost}
@@ -67,10 +73,24 @@ def plain(value: Any) -> Any:
     if dataclasses.is_dataclass(value):
         return {field.name: plain(getattr(value, field.name)) for field in dataclasses.fields(value)}
     if isinstance(value, bytes):
-        raise TypeError("expected text, not bytes; decode them first")
+        raise BytesGiven("expected text, not bytes; decode them first")
     if isinstance(value, Iterable) and not isinstance(value, str):
         return [plain(item) for item in value]
     return None if type(value).__name__ in ("NAType", "NaTType") else str(value)
+
+
+def _plain_item(item: Any, mapped: Collection[str]) -> Any:
+    """A column that is not read may hold anything, such as a checksum or a picture."""
+    if not isinstance(item, Mapping):
+        return plain(item)
+    record = {}
+    for key, value in item.items():
+        try:
+            record[str(key)] = plain(value)
+        except BytesGiven as error:
+            if str(key) in mapped or field_of(str(key)):
+                raise BytesGiven(f"{key}: {error}") from None
+    return record
 
 
 def _records(frame: Any) -> Any:

@@ -1,6 +1,7 @@
 """The documents that the library is given, as the engine takes them."""
 
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -11,7 +12,7 @@ from webcluster.engine.types import Document, Floats
 from webcluster.inputs.addresses import is_full_url
 from webcluster.inputs.cleaned import cleaned
 from webcluster.inputs.entries import Cell, Entry, Fields, InputError
-from webcluster.inputs.objects import entries_of, is_frame, plain
+from webcluster.inputs.objects import BytesGiven, entries_of, is_frame, plain
 from webcluster.inputs.records import cell_of, vector_of
 from webcluster.store.given_vectors import packed_vectors
 from webcluster.urls import with_scheme, without_credentials
@@ -43,9 +44,12 @@ def read_items(
 
 
 def frame_cells(frame: Any) -> tuple[list[str], list[list[Cell]]]:
-    """Its headings and rows, for an export. An index counts if it has a name, and vectors are left out."""
+    """Its headings and rows, for an export. An index counts if it has a name, and vectors and bytes don't."""
     frame = frame.reset_index(allow_duplicates=True) if any(frame.index.names) else frame
-    columns = [(str(heading), plain(column)) for heading, column in frame.items()]
+    columns = []
+    for heading, column in frame.items():
+        with suppress(BytesGiven):
+            columns.append((str(heading), plain(column)))
     kept = [(heading, cells) for heading, cells in columns if not any(map(vector_of, cells))]
     return [heading for heading, _ in kept], [
         [_shown(cell_of(cells[row])) for _, cells in kept] for row in range(len(frame))

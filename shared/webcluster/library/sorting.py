@@ -37,12 +37,18 @@ def sort(items: Items, parameters: Parameters, model: str | None = None) -> Stat
 
 
 def assign(earlier: State, items: Items) -> State:
+    if earlier.job.kind == "assign":
+        if earlier.whole is None:
+            raise ValueError(
+                "a saved assignment holds only a part of the tree; use the result that it came from"
+            )
+        earlier = earlier.whole
     started, clusters = time.time(), engine_clusters(earlier.job.clusters)
     found = assign_documents(
         earlier.items.documents, clusters, items.documents, earlier.parameters, _encoder_of(earlier)
     )
     state = _state(found, items, earlier.parameters, started, kind="assign", parent=earlier.job.id)
-    return replace(state, next_id=earlier.next_id)
+    return replace(state, next_id=earlier.next_id, whole=earlier)
 
 
 def update(earlier: State, items: Items, parameters: Parameters) -> State:

@@ -25,6 +25,7 @@ class State:
     memberships: Floats | None
     next_id: int = 0  # so that no update gives a new cluster the id of one that has gone
     removed: list[RemovedDocument] = field(default_factory=list)
+    whole: "State | None" = None  # for an assignment, the result whose tree it holds a part of
     # Worked out on first use, where absent.
     features: Features | None = None
     coordinates: Floats | None = None

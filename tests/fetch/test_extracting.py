@@ -107,6 +107,21 @@ def test_plain_text_keeps_its_lines_and_its_angle_brackets():
     assert html(text, "text/plain") == WebPage("Notes", "", "Notes\nuse vector<int> &amp; more")
 
 
+@pytest.mark.parametrize(
+    "start",
+    [
+        '---\nlayout: post\ntitle: "Hives: a guide"\nauthor:\n  title: Dr\n---\n',
+        "---\r\ntitle: >-\r\n  Hives: a guide\r\nlayout: post\r\n---\r\n",
+        "+++\nlayout = 'post'\ntitle = 'Hives: a guide'\n+++\n",
+        "---\nlayout: post\n---\n\n# Hives: a guide\n",
+        "=====\nHives: a guide\n=====\n",
+    ],
+)
+def test_the_title_of_a_markdown_or_rst_file(start):
+    read = html(f"{start}\nBees swarm in May.", "text/plain")
+    assert (read.title, "layout" in read.text, read.text[-4:]) == ("Hives: a guide", False, "May.")
+
+
 def test_xhtml_may_close_a_script_at_once():
     assert PARAGRAPH in html(page("Hives", head='<script src="a.js"/>'), "application/xhtml+xml").text
 

@@ -8,7 +8,7 @@ from w3lib.encoding import html_to_unicode
 from webcluster_worker.extract.links import CrawlContext, listed_links, page_links
 from webcluster_worker.extract.markup import parse_html, read_html
 from webcluster_worker.extract.soft_errors import vetted
-from webcluster_worker.extract.tidying import page_of_text
+from webcluster_worker.extract.tidying import page_of_text_file
 from webcluster_worker.extract.unpacking import unpack
 from webcluster_worker.fetch.formats import NOT_A_PAGE, SNIFFED_BYTES, Format, sniff
 from webcluster_worker.fetch.outcomes import MAX_BODY_BYTES, SITEMAP, TOO_LARGE, Parsed, Unread, WebPage
@@ -45,7 +45,7 @@ def _parse(body: bytes, content_type: str | None, crawl: CrawlContext | None) ->
 
             parsed = Parsed(read_pdf(body))
         case Format.TEXT:
-            parsed = Parsed(vetted(page_of_text(html_to_unicode(content_type, body)[1])))
+            parsed = Parsed(vetted(page_of_text_file(html_to_unicode(content_type, body)[1])))
         case Format.OTHER:
             parsed = Parsed(NOT_A_PAGE)
     return replace(parsed, links=page_links(document, crawl)) if crawl else parsed

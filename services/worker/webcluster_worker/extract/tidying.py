@@ -1,5 +1,7 @@
 """Brings extracted text to the form that is stored."""
 
+import re
+
 from webcluster.cleaning import storable
 from webcluster.limits import MAX_TEXT_LENGTH, MAX_TITLE_LENGTH
 from webcluster_worker.fetch.outcomes import WebPage
@@ -7,6 +9,11 @@ from webcluster_worker.fetch.outcomes import WebPage
 _MAX_HEADING_LENGTH = 200
 # Enough to fill the stored length even when most of it is white space or navigation.
 _MAX_RAW_LENGTH = 50 * MAX_TEXT_LENGTH
+
+# The settings above a Markdown page, in YAML or TOML.
+_FRONT_MATTER = re.compile(r"(---|\+\+\+)\r?\n(?=[\w-]+ *[:=])(.{0,5000}?)\n\1[ \t]*(?:\r?\n|\Z)", re.DOTALL)
+_SETTING = re.compile(r"^(title|description) *[:=] *[>|]?-?(.*(?:\n[ \t].*)*)", re.MULTILINE | re.IGNORECASE)
+_HEADING_MARK = re.compile(r"\A#+ ")
 
 
 def lines_of(text: str) -> list[str]:
@@ -27,5 +34,14 @@ def joined(lines: list[str]) -> str:
 def page_of_text(text: str, title: str = "", description: str = "") -> WebPage:
     """For formats without markup, where a short first line is the best guess at a title."""
     lines = lines_of(text)
-    heading = lines[0] if lines and len(lines[0]) <= _MAX_HEADING_LENGTH else ""
+    first = next((line for line in lines if any(map(str.isalnum, line))), "")  # not a rule above the title
+    heading = _HEADING_MARK.sub("", first) if len(first) <= _MAX_HEADING_LENGTH else ""
     return WebPage(one_line(title) or heading, one_line(description), joined(lines))
+
+
+def page_of_text_file(text: str) -> WebPage:
+    """Front matter gives the title and description, and is no part of the text."""
+    if not (front := _FRONT_MATTER.match(text)):
+        return page_of_text(text)
+    settings = {name.lower(): value.strip().strip("\"'") for name, value in _SETTING.findall(front[2])}
+    return page_of_text(text[front.end() :], **settings)

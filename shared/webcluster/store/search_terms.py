@@ -12,10 +12,14 @@ import Stemmer
 
 from webcluster.store.database import digest
 
-# Accents, Hebrew's points, and Arabic's vowel signs, hamza and tatweel: people type words without them.
-_ACCENTS = re.compile("[\u0300-\u036f\u0591-\u05bd\u05c1\u05c2\u0640\u064b-\u065f]")
-# These scripts put no spaces between words. Each character is a term, and a query's word is a phrase.
-_UNSPACED_SCRIPTS = ("CJK", "HIRAGANA", "KATAKANA", "THAI", "LAO", "KHMER", "MYANMAR", "TIBETAN")
+# Soft hyphens, accents, Hebrew's points, and Arabic's vowel signs, hamza and tatweel are seldom typed.
+_ACCENTS = re.compile("[\xad\u0300-\u036f\u0591-\u05bd\u05c1\u05c2\u0640\u064b-\u065f]")
+# These scripts put no spaces between words, or in Korean before their endings. Each character is a term,
+# and a query's word is a phrase.
+_UNSPACED_SCRIPTS = ("CJK", "HIRAGANA", "KATAKANA", "THAI", "LAO", "KHMER", "MYANMAR", "TIBETAN", "HANGUL")
+# Letters that people type in place of others, and that Unicode does not take apart.
+_PLAIN = {"æ": "ae", "œ": "oe", "ø": "o", "ł": "l", "đ": "d", "ı": "i"}
+_PLAIN |= {"\u0671": "\u0627", "\u0649": "\u064a", "\u06cc": "\u064a", "\u0629": "\u0647", "\u06a9": "\u0643"}
 _TERM_LETTERS = 8
 # Letters only, because PostgreSQL's parser would cut some mixtures of letters and digits in two.
 _AS_LETTERS = bytes(ord("a") + byte % 26 for byte in range(256))
@@ -34,7 +38,7 @@ class _Spacing(dict[int, str]):
         return character
 
 
-_SPACING = _Spacing()
+_SPACING = _Spacing(str.maketrans(_PLAIN))
 
 
 class Analyzer(dict[str, str]):

@@ -20,6 +20,7 @@ _AUTHORITY = re.compile(
     r"(?P<host>\[[^/\\?#\]]*\]|[^/\\?#:]*)(?P<port>:[^/\\?#]*)?",
     re.IGNORECASE,
 )
+_PATH = re.compile(r"\.{0,2}/(?!/)")
 _PORT = re.compile(r":\d*\s*")
 
 
@@ -42,9 +43,9 @@ class UrlParts(NamedTuple):
 
 
 def with_scheme(url: str) -> str:
-    """The URL trimmed; one without a scheme means https."""
+    """The URL trimmed; one without a scheme means https. A path's first folder is no host."""
     url = url.strip()
-    if not url or _SCHEME.match(url):
+    if not url or _PATH.match(url) or _SCHEME.match(url):
         return url
     return "https://" + url.removeprefix("//")
 

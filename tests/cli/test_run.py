@@ -132,6 +132,8 @@ def test_a_folder_is_read_here_and_its_bad_files_are_named(invoke, tmp_path):
 def test_a_job_on_a_server_is_updated_by_its_id_with_todays_file(invoke, service):
     job_id = invoke("-", *QUICK).stderr.split()[1]
     arguments = [job_id, "--server", service.url]
+    mistyped = CliRunner().invoke(update, [job_id[1:], *arguments[1:]])
+    assert (mistyped.exit_code, "no such job" in mistyped.stderr) == (2, True)
     assert "give today's file" in CliRunner().invoke(update, arguments).stderr
     result = CliRunner().invoke(update, [*arguments, "-"], input=f"{TABLE}Ann;Café 9;{TEXTS[0]} w9\n")
     assert "[+1]" in result.stdout

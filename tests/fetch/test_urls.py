@@ -12,6 +12,8 @@ from webcluster.urls import host_of, registered_name, site_of, with_scheme, with
         ("example.org:8080/x", "https://example.org:8080/x"),
         ("localhost:8080", "https://localhost:8080"),
         ("//example.org", "https://example.org"),
+        ("/blog/first", "/blog/first"),
+        ("../blog", "../blog"),
         ("ann:secret@example.org", "https://ann:secret@example.org"),
         ("example.org/?next=http://other.example", "https://example.org/?next=http://other.example"),
         ("HTTP://example.org", "HTTP://example.org"),

@@ -37,7 +37,7 @@ def detail(answer, status=422):
         ({"urls": ["a.example", 5]}, "urls[1]:"),
         ({"urls": ["a.example"], **SOME}, "urls and documents"),
         ({"documents": [{"body": "x"}]}, "documents[0].body: unknown field; use id, url, title"),
-        ({"documents": [{"id": 1.5}]}, "documents[0].id: Input"),
+        ({"documents": [{"id": 1.5}]}, "documents[0].id: Input should be a valid integer, or a valid string"),
         ({"documents": ["text"]}, "documents[0]: Input should be an object"),
         ({**SOME, "k": 0}, "k:"),
         ({**SOME, "k": True}, "k:"),

@@ -111,3 +111,11 @@ def test_callers_vectors_decide_and_must_match_the_parents(service):
         assert (
             service.post(f"{url}/{route}", {"documents": TWO_TOPICS}).json()["detail"].startswith("vector:")
         )
+
+
+def test_documents_need_only_a_vector(service):
+    documents = [{"vector": [n // 4, 1 - n // 4, n / 100]} for n in range(8)]
+    job = service.run(documents=documents, k=2)
+    assert sorted(sorted(cluster["documents"]) for cluster in job["clusters"]) == [[0, 1, 2, 3], [4, 5, 6, 7]]
+    updated = service.run(f"/jobs/{job['id']}/update", documents=documents[::-1])
+    assert [document["parent_index"] for document in service.documents(updated["id"])] == [*range(7, -1, -1)]

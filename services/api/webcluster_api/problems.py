@@ -58,6 +58,8 @@ def as_refusal(error: Exception) -> Refusal:
     if isinstance(error, HTTPException) and error.code:
         if error.code == 413:
             return too_large(request.max_content_length or 0)
+        if error.code == 404 and request.path.startswith("/jobs/"):
+            return Refusal(404, "There is no such job or route. A job's id has 32 hexadecimal digits.")
         headers = {name: value for name, value in error.get_headers() if name != "Content-Type"}
         return Refusal(error.code, error.description or error.name, headers)
     if isinstance(error, OperationalError) and is_disk_full(error.orig):
@@ -73,10 +75,17 @@ def as_refusal(error: Exception) -> Refusal:
 
 def invalid(error: ValidationError, model: type[BaseModel]) -> Refusal:
     details = error.errors(include_url=False, include_input=False)[:_ERRORS_NAMED]
-    return Refusal(422, "; ".join(dict.fromkeys(_describe(detail, model) for detail in details)))
+    faults: dict[str, str] = {}
+    for path, message in dict.fromkeys(_describe(detail, model) for detail in details):
+        # A field that takes several types fails once for each.
+        faults[path] = (
+            f"{faults[path]}, or {message.removeprefix('Input should be ')}" if path in faults else message
+        )
+    return Refusal(422, "; ".join(f"{path}: {said}" if path else said for path, said in faults.items()))
 
 
-def _describe(error: ErrorDetails, model: type[BaseModel]) -> str:
+def _describe(error: ErrorDetails, model: type[BaseModel]) -> tuple[str, str]:
+    """The field's path, and what is wrong with it."""
     path, known = "", dict(model.model_fields)
     message = error["msg"].removeprefix("Value error, ").replace(" after validation", "")
     for part in error["loc"]:
@@ -93,7 +102,7 @@ def _describe(error: ErrorDetails, model: type[BaseModel]) -> str:
         )
     elif error["type"] == "model_type":
         message = "Input should be an object"
-    return f"{path.lstrip('.')}: {message}" if path else message
+    return path.lstrip("."), message
 
 
 def _fields_within(annotation: Any) -> dict[str, Any]:

@@ -40,7 +40,13 @@ def kept_job(place: str, server: str | None, token: str | None) -> Iterator[tupl
     with connected(server, token, Path(place)) as client:
         if (job := place if server else latest_result(client)) is None:
             raise missing
-        yield client, client.get(job)
+        try:
+            found = client.get(job)
+        except ApiError as error:
+            if error.status != 404:
+                raise
+            raise refusal(error.detail) from None
+        yield client, found
 
 
 def latest_result(client: Client) -> JobSummary | None:

@@ -39,7 +39,7 @@ def page_key(owner: str, url: str) -> bytes:
 def _row(owner: str, entry: Entry, fetch: FetchPolicy, texts: NewTexts) -> dict[str, Any]:
     entry = cleaned(entry)
     url, problem, cells, wanted = entry.url, entry.problem, entry.cells, is_to_be_fetched(entry, fetch)
-    if not (wanted or problem or entry.title or entry.text):
+    if not (wanted or problem or entry.title or entry.text or entry.vector):
         problem = 'It has no text, and fetch is "never".' if url else "It has neither text nor a URL."
     return {
         "given_id": None if entry.id is None else json.dumps(entry.id),

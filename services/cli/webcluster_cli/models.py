@@ -14,12 +14,14 @@ def models(names: tuple[str, ...]) -> None:
     """
     from webcluster.default_models import configured_models
     from webcluster.engine.encoders.onnx import OnnxEncoder
+    from webcluster.engine.labels.subjects import subject_vectors
     from webcluster.engine.types import ModelUnavailable
 
     failures = []
     for name in dict.fromkeys(names or configured_models()):
         try:
-            (vector,) = OnnxEncoder(name).encode(["ready"])
+            # Also keeps the general subjects' vectors on disk, so that no job has to encode them.
+            vector = subject_vectors(OnnxEncoder(name))[0]
         except ModelUnavailable as error:
             failures.append(f"{name} can't be loaded: {error.__cause__}")
         else:

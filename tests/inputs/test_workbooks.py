@@ -50,11 +50,11 @@ def test_a_table_with_margins_a_title_and_a_sheet_of_notes():
 def test_links_behind_a_cells_text():
     def write(sheet):
         sheet.write("B2", "Name")
-        sheet.write_url("B3", A, string="Café")
+        sheet.write_url("B3", f"{A}#/menu", string="Café")
         sheet.write_formula("B4", f'=HYPERLINK("{B}","Thé")', value="Thé")
 
     assert [(e.url, e.title) for e in read_listing(workbook(Links=write)).entries] == [
-        (A, "Café"),
+        (f"{A}#/menu", "Café"),
         (B, "Thé"),
     ]
 

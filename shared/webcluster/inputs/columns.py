@@ -38,7 +38,9 @@ def choose_columns(headings: list[str], rows: list[Row], fields: Fields) -> Colu
         has_text = bool(columns.keys() & {"snippet", "text"})
         url = url_column(headings, sample, free, is_optional=has_text)
         if url is not None:
-            if "title" not in mapped and columns.get("title") == [url]:  # Arabic has one word for both
+            # Arabic has one word for both. A title may also have its link behind it.
+            is_title = "title" not in mapped and columns.get("title") == [url]
+            if is_title and all(row.text(url) == row.address(url) for row in sample):
                 del columns["title"]
             columns["url"] = [url]
     if "url" in columns:

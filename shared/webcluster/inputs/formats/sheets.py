@@ -58,7 +58,9 @@ def _read(data: bytes) -> dict[str, list[Any]]:
         require_at_most(MAX_COLUMNS, sheet.width, "columns")
         require_at_most(MAX_VALUES, cells := cells + sheet.width * sheet.height, "cells")
         details.links |= {
-            link.range[0]: link.target for link in (sheet.hyperlinks if xlsx else ()) if link.target
+            link.range[0]: "#".join(filter(None, (link.target, link.location)))
+            for link in (sheet.hyperlinks if xlsx else ())
+            if link.target
         }
         sheets[name] = []
         for number, texts, typed in _rows(sheet, details):

@@ -122,6 +122,32 @@ def test_the_title_of_a_markdown_or_rst_file(start):
     assert (read.title, "layout" in read.text, read.text[-4:]) == ("Hives: a guide", False, "May.")
 
 
+@pytest.mark.parametrize(
+    "feed",
+    [
+        "<rss><channel><title>Hives</title><item><title>May</title><link>https://a.test/</link>"
+        "<description><![CDATA[<p>Bees swarm.</p>]]></description></item></channel></rss>",
+        '<feed xmlns="http://www.w3.org/2005/Atom"><title>Hives</title><entry><title>May</title><id>7</id>'
+        "<summary>&lt;p>Bees swarm.&lt;/p></summary></entry></feed>",
+    ],
+)
+def test_a_feed_in_a_list_is_read_by_its_items(feed):
+    assert html(f'<?xml version="1.0"?>{feed}', "text/xml") == WebPage("Hives", "", "May\nBees swarm.")
+    assert html(feed[:-9], "text/xml").kind == "unreadable"
+
+
+@pytest.mark.parametrize(
+    "markup",
+    [
+        "<ruby>x<rtc>ex</rtc></ruby>",
+        r"<math><mi>x</mi><annotation>\mathit{x}</annotation></math><span class=katex-html>x</span>",
+        "<i class='material-icons md-18'>arrow_forward</i>x",
+    ],
+)
+def test_what_is_not_seen_as_words_stays_out(markup):
+    assert html(page("Hives", f"Take {markup} bees.")).text == "Take x bees."
+
+
 def test_xhtml_may_close_a_script_at_once():
     assert PARAGRAPH in html(page("Hives", head='<script src="a.js"/>'), "application/xhtml+xml").text
 

@@ -14,6 +14,7 @@ from webcluster_worker.fetch.formats import NOT_A_PAGE, SNIFFED_BYTES, Format, s
 from webcluster_worker.fetch.outcomes import MAX_BODY_BYTES, SITEMAP, TOO_LARGE, Parsed, Unread, WebPage
 
 _SITEMAP_ROOT = re.compile(rb"(?:[^<]|<[?!][^>]*>)*+<(?:\w+:)?(?:urlset|sitemapindex)[\s>]")
+_FEED_ROOT = re.compile(rb"(?:[^<\w]|<[?!][^>]*>)*+<(?:rss|feed)[\s>]")
 
 
 def extract_page(body: bytes, content_type: str | None = None) -> WebPage | Unread:
@@ -33,8 +34,13 @@ def parse_response(packed: bytes, content_type: str | None, coding: str, crawl: 
 
 
 def _parse(body: bytes, content_type: str | None, crawl: CrawlContext | None) -> Parsed:
-    if _SITEMAP_ROOT.match(body[:SNIFFED_BYTES]):
+    start = body[:SNIFFED_BYTES].replace(b"\0", b"")  # also in UTF-16
+    if _SITEMAP_ROOT.match(start):
         return Parsed(Unread("unreadable", "The sitemap is damaged or cut short.") if crawl else SITEMAP)
+    if _FEED_ROOT.match(start):
+        from webcluster_worker.extract.feed import read_feed  # slow to import, and seldom needed
+
+        return Parsed(read_feed(body))
     document = None
     match sniff(body, content_type):
         case Format.HTML:

@@ -23,7 +23,9 @@ _MAX_NOTICE_LENGTH = 500
 
 _NEVER_TEXT = [
     "iframe, noembed, noframes",  # their content would come out as raw markup
-    "rt, rp",  # readings printed above Japanese and Chinese words
+    "rt, rp, rtc",  # readings printed above Japanese and Chinese words
+    "annotation, .katex-html",  # a formula once more, in TeX or as drawn
+    ':is(i, span):is([class*="material-icons"], [class*="material-symbols"])',  # icons' names
     "a.headerlink, a.permalink",  # the "¶" after a heading
     "#onetrust-consent-sdk, #CybotCookiebotDialog, #didomi-host, .cc-window",
     NEVER_CONTENT,

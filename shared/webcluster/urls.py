@@ -21,6 +21,11 @@ _AUTHORITY = re.compile(
     re.IGNORECASE,
 )
 _PATH = re.compile(r"\.{0,2}/(?!/)")
+_TRACKING = re.compile(
+    r"(?:utm_\w+|mtm_\w+|pk_(?:campaign|kwd|source|medium|content)|mc_[ce]id|_ga|_gl|_hsenc|_hsmi|mkt_tok"
+    r"|[gdy]clid|fbclid|msclkid|twclid|[gw]braid|gad_source|srsltid|igshid|phpsessid|j?sessionid)(?:=|$)",
+    re.IGNORECASE,
+)
 _PORT = re.compile(r":\d*\s*")
 
 
@@ -58,6 +63,11 @@ def split_url(url: str) -> UrlParts | None:
     scheme, user, password, host, port, path, query = parts
     credentials = f"{user}:{password}" if user or password else None
     return UrlParts(scheme.removesuffix(":"), credentials, host, int(port) if port else None, path, query)
+
+
+def untracked(query: str) -> list[str]:
+    """A query's pairs, but for those that only follow a campaign or a visitor."""
+    return [pair for pair in query.split("&") if pair and not _TRACKING.match(pair)]
 
 
 def resolve(base: str, link: str) -> str | None:

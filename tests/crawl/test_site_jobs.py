@@ -228,6 +228,8 @@ def test_an_update_reads_only_what_has_changed(deployment, web, source):
         titles = [document["title"] for document in deployment.documents(job["id"])]
         assert titles == ["On /", "On /same", "On news", "On d", "", "On /behind"]
         assert sent == ["/changed"]
+        assert job["notes"][0].startswith("1 of the pages could not be reached")
+    assert not any("reached" in note for note in deployment.run(f"/jobs/{job['id']}/retry")["notes"])
 
 
 @pytest.mark.parametrize("route", ["gather", "retry"])

@@ -95,3 +95,17 @@ def test_either_list_may_be_empty():
         [0] * 8 + [1] * 8,
         [1] * 8 + [0] * 8,
     )
+
+
+@pytest.mark.parametrize(
+    ("spelling", "is_same"),
+    [
+        ("https://a.test/café?a=1&b=2&utm_source=letter", True),
+        ("http://www.a.test/caf%C3%A9/?b=2&fbclid=7&a=1", True),
+        ("https://a.test/café?a=1&b=3", False),
+        ("https://a.test/café?a=1&b=2#menu", False),
+    ],
+)
+def test_a_changed_page_is_known_under_another_spelling_of_its_url(spelling, is_same):
+    earlier = Edition([Document("Old", "Tea", "https://a.test/café?a=1&b=2")])
+    assert recognise(earlier, Edition([Document("New", "Coffee", spelling)])) == [0 if is_same else None]

@@ -3,9 +3,10 @@
 from collections import Counter, defaultdict, deque
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
+from urllib.parse import unquote
 
 from webcluster.engine.types import Document
-from webcluster.urls import with_scheme
+from webcluster.urls import untracked, with_scheme
 
 Keys = Sequence[Hashable | None]  # one for each document; None matches nothing
 
@@ -60,8 +61,15 @@ def _together(*kinds: Sequence[Keys]) -> list[Keys]:
 
 def _address(url: str) -> str:
     """The same for the spellings of one page that lists and redirects mix."""
-    host, slash, path = with_scheme(url).partition("://")[2].partition("/")
-    return (host.lower().removeprefix("www.") + slash + path).rstrip("/") or url
+    page, mark, fragment = with_scheme(url).partition("://")[2].partition("#")
+    place, _, query = page.partition("?")
+    host, slash, path = place.partition("/")
+    place = (host.lower().removeprefix("www.") + slash + path).rstrip("/")
+    return (
+        unquote(f"{place}?{'&'.join(sorted(untracked(query)))}{mark}{fragment}", errors="surrogateescape")
+        if place
+        else url
+    )
 
 
 def _match(kinds: Sequence[Sequence[Keys]]) -> list[int | None]:

@@ -163,13 +163,11 @@ def _copy(
 
 
 def _copy_pages(connection: Connection, parent_id: str, job_id: str, wanted: Any) -> None:
-    copies = select(
-        literal(job_id), pages.c.key, *pages.c["fetched_at", "validator", "reason", "title", "text_key"]
-    )
+    same = ["key", "fetched_at", "validator", "reason", "title", "text_key"]
+    copies = select(literal(job_id), literal(0.0), *(pages.c[name] for name in same))
     connection.execute(
         insert(pages).from_select(
-            ["job_id", "key", "fetched_at", "validator", "reason", "title", "text_key"],
-            copies.where(pages.c.job_id == parent_id, wanted),
+            ["job_id", "fresh_until", *same], copies.where(pages.c.job_id == parent_id, wanted)
         )
     )
 

@@ -71,6 +71,14 @@ def count_pages_read(connection: Connection, job_id: str) -> int:
     return connection.execute(select(func.count()).where(*was_read)).scalar_one()
 
 
+def count_pages_kept(connection: Connection, job_id: str, updated_job: str) -> int:
+    """Those that an update asked for in vain, and for which the earlier copy stands in."""
+    old = pages.alias()
+    old_date = select(old.c.fetched_at).where(old.c.job_id == updated_job, old.c.key == pages.c.key)
+    kept = (pages.c.fresh_until.is_(None), pages.c.fetched_at == old_date.scalar_subquery())
+    return connection.execute(select(func.count()).where(pages.c.job_id == job_id, *kept)).scalar_one()
+
+
 def validators(connection: Connection, job_id: str, keys: Sequence[bytes]) -> dict[bytes, str]:
     """For those of the pages that the job holds with one, what a conditional request sends."""
     held = select(*pages.c["key", "validator"]).where(

@@ -5,13 +5,8 @@ from dataclasses import dataclass
 from typing import Self
 from urllib.parse import unquote
 
-from webcluster.urls import UrlParts, split_url
+from webcluster.urls import UrlParts, split_url, untracked
 
-_TRACKING = re.compile(
-    r"(?:utm_\w+|mtm_\w+|pk_(?:campaign|kwd|source|medium|content)|mc_[ce]id|_ga|_gl|_hsenc|_hsmi|mkt_tok"
-    r"|[gdy]clid|fbclid|msclkid|twclid|[gw]braid|gad_source|srsltid|igshid|phpsessid|j?sessionid)(?:=|$)",
-    re.IGNORECASE,
-)
 _PATH_SESSION = re.compile(r";jsessionid=[^/]*", re.IGNORECASE)
 _FOLDER_INDEX = re.compile(r"/(?:index\.html?)?$")
 _NO_PAGE = re.compile(
@@ -31,7 +26,7 @@ class Address:
         parts = split_url(url)
         if not parts or parts.scheme not in ("http", "https"):
             return None
-        kept = [pair for pair in parts.query[1:].split("&") if pair and not _TRACKING.match(pair)]
+        kept = untracked(parts.query[1:])
         return cls(
             parts._replace(path=_PATH_SESSION.sub("", parts.path), query="?" * bool(kept) + "&".join(kept))
         )

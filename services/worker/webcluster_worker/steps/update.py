@@ -6,7 +6,7 @@ from functools import partial
 from webcluster.engine.recognition import Edition
 from webcluster.engine.types import Document
 from webcluster.engine.update import update_clusters
-from webcluster.store import result_pages, result_views
+from webcluster.store import result_pages, result_views, reuse
 from webcluster_worker.steps.context import Work
 from webcluster_worker.steps.load import load_earlier
 from webcluster_worker.steps.outcome import Outcome
@@ -39,10 +39,20 @@ def update(work: Work, readable: Mapping[int, Document]) -> Outcome:
             )
         ),
         more_report={
+            "notes": [*_note_on_kept_pages(work), *updated.clustering.notes],
             "new_documents": [at for at, origin in zip(positions, origins, strict=True) if origin is None],
             "change": {"removed": len(removed), "gone_clusters": gone},
         },
     )
+
+
+def _note_on_kept_pages(work: Work) -> list[str]:
+    """Without it, a site that is down would seem unchanged."""
+    kept = work.lease.read(
+        partial(reuse.count_pages_kept, job_id=work.job.id, updated_job=work.job.assign_to)
+    )
+    said = f"{kept:,} of the pages could not be reached this time, so their earlier text was used."
+    return [said] if kept else []
 
 
 def _edition(documents: Mapping[int, Document], ids: Mapping[int, int | str]) -> Edition:

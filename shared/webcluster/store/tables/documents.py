@@ -38,7 +38,8 @@ pages = Table(
     job_id_column(primary_key=True),
     Column("key", LargeBinary, primary_key=True),  # a digest of the owner and the URL
     Column("fetched_at", Double, nullable=False),
-    Column("fresh_until", Double),  # set only on the copy that later jobs may reuse
+    # Ahead only on the copy that later jobs may reuse; 0 on one that a retry or gather took from its parent.
+    Column("fresh_until", Double),
     Column("validator", Text),  # its ETag and Last-Modified, in the fetcher's own form
     Column("reason", Text),  # why it was not read
     Column("title", Text, nullable=False),

@@ -62,8 +62,20 @@ def test_sitemaps_are_used_where_they_cover_the_folder(service, web):
     listed = sitemap(*map(web.url, ["/docs/a", "/docs/orphan", "/blog/"]))
     web.add("/one.xml.gz", reply(gzip.compress(listed.encode()), "application/gzip"))
 
-    assert paths(service, crawl(service, web.url("/docs/"))) == ["/docs/", "/docs/a", "/docs/orphan"]
+    job = crawl(service, web.url("/docs/"))
+    assert paths(service, job) == ["/docs/", "/docs/a", "/docs/orphan"]
+    assert f"1 linked page, such as {web.url('/docs/unlisted')}" in job["notes"][0]
     assert paths(service, crawl(service, web.url("/blog/"))) == ["/blog/", "/blog/a"]
+
+
+def test_links_are_followed_past_a_sitemap_that_lists_only_the_sections(service, web):
+    site = {"/": ["/a", "/b"], "/a": ["/a1", "/a2"], "/b": ["/b1", "/b2"], "/b2": ["/deep"]}
+    site |= {path: [] for path in ("/a1", "/a2", "/b1", "/deep")}
+    publish(web, site)
+    web.add("/sitemap.xml", xml(sitemap(web.url("/a"), web.url("/b"))))
+    job = crawl(service, web.url())
+    assert sorted(paths(service, job)) == sorted(site)
+    assert not any("sitemap" in note for note in job["notes"])
 
 
 ODD_SITEMAPS = ["blank start", "appended script", "utf-16", "nested", "commented"]

@@ -38,6 +38,7 @@ class Frontier:
         self.forbidden = 0
         self.lost_sitemaps: list[LogEntry] = []  # of those that were given, or listed in an index that was
         self.start: LogEntry | None = None
+        self.unlisted: dict[str, Address] = {}  # by key, the pages in scope that the sitemaps leave out
         self._phase = _Phase.LISTED if sitemaps else _Phase.START
         self._scope: Scope | None = None  # None where a sitemap or a feed was given
         self._fetched_as: dict[str, str] = {}  # by key, the URL that is or was fetched for it
@@ -117,6 +118,11 @@ class Frontier:
         if self._phase is _Phase.SURVEY and not self._sitemaps:
             self._end_survey()
         self.pages += is_page
+        if not self._leads and len(self.unlisted) > self.pages:  # the sitemaps covered less than it seemed
+            self._phase = _Phase.LINKS
+            for address in self.unlisted.values():
+                self._add(address, Lead())
+            self.unlisted, self._seen_links = {}, set()
         return is_page
 
     def _has_room(self) -> bool:
@@ -204,18 +210,18 @@ class Frontier:
         self._phase = (
             _Phase.LISTED if len(self._leads) > 1 and is_covered and was_read_whole else _Phase.LINKS
         )
-        if self._phase is _Phase.LINKS:
-            self._follow_links(self.start, 0)
+        self._follow_links(self.start, 0)
 
     def _record_page(self, entry: LogEntry, lead: Lead) -> bool:
         is_repeat = self._suspects.is_repeat(entry.sketch)
         repeats_above = lead.repeats_above + 1 if is_repeat else 0
-        leads_on = self._phase is _Phase.LINKS and self._follow_links(entry, repeats_above)
+        leads_on = self.start is not entry and self._follow_links(entry, repeats_above)
         self._suspects.note_page(lead, was_useful=leads_on or not is_repeat)
         address = Address.parse(entry.final_url)
         self.forbidden += entry.state == "forbidden" or entry.links.noindex
         if not address or entry.state in ("forbidden", "no page"):
             return False
+        self.unlisted.pop(address.key, None)  # a listed URL led to it
         if (alias := self._fetched_as.setdefault(address.key, entry.url)) not in self._under_way:
             self._leads.pop(alias, None)  # when the log is recorded again, no redirect has claimed it
         if (
@@ -235,11 +241,15 @@ class Frontier:
     def _follow_links(self, entry: LogEntry, repeats_above: int) -> bool:
         """Says whether any was new and did not look generated."""
         new: dict[str, Address] = {}
-        for link in [] if entry.links.listing else entry.links.urls:
+        for link in entry.links.urls if self._scope and not entry.links.listing else []:
             if link not in self._seen_links and (address := Address.parse(link)) and self._wants(address):
                 self._seen_links.add(link)
                 if address.may_be_page and address.key not in self._fetched_as:
                     new.setdefault(address.key, address)
+        if self._phase is not _Phase.LINKS:
+            if len(self.unlisted) < _MOST_WAITING:
+                self.unlisted |= {key: a for key, a in new.items() if not lead_to(a, 0).is_generated}
+            return False
         leads_on = False
         for address in new.values():
             lead = lead_to(

@@ -18,6 +18,11 @@ def notes_on(frontier: Frontier, *, is_late: bool) -> list[str]:
             "The crawl stopped early, because few of the site's links led to new pages. "
             "A higher limit lets it try more of them."
         )
+    elif unlisted := list(frontier.unlisted.values()):
+        notes.append(
+            "The pages came from the site's sitemaps, which leave out "
+            f"{_count(len(unlisted), 'linked page')}, such as {unlisted[0].url}."
+        )
     if traps := frontier.traps:
         notes.append(
             f"Links like {' and '.join(traps[:_TRAPS_NAMED])} were not followed further, "

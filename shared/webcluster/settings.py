@@ -1,5 +1,6 @@
 """The operator's settings, read from WEBCLUSTER_* environment variables."""
 
+import re
 from ipaddress import IPv4Network, IPv6Network, ip_network
 from pathlib import Path
 from typing import Annotated, Any, Literal
@@ -71,6 +72,14 @@ class Settings(BaseSettings):
         if len({token for _, token in pairs}) < len(set(pairs)):
             raise ValueError("two names share one token; give each its own")
         return pairs
+
+    @field_validator("broker_url")
+    @classmethod
+    def _has_whole_password(cls, url: SecretStr) -> SecretStr:
+        # Otherwise the password's start is taken for a port, and shown in the error.
+        if re.match(r"[^/]*//[^/?#@]*[/?#](?![^?]*\?\w+=).*@", url.get_secret_value()):
+            raise ValueError("write a /, ? or # in the password as %2F, %3F or %23")
+        return url
 
     @property
     def in_process_broker(self) -> bool:

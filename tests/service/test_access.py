@@ -138,6 +138,8 @@ def test_by_default_loopback_is_neither_fetched_nor_called_back(tmp_path, web):
         (["worker"], {}, "WEBCLUSTER_BROKER_URL"),
         (["serve"], {"api_keys": "hunter2"}, "name:token"),
         (["migrate"], {"database_url": "mysql://me:hunter2@db/x"}, "WEBCLUSTER_DATABASE_URL"),
+        (["migrate"], {"database_url": "postgresql://me:a@hunter2@127.0.0.1:9/x"}, "%40"),
+        (["worker"], {"broker_url": "redis://:hunter2/a=@127.0.0.1:9/0"}, "%2F"),
         (["serve"], {"allow_networks": "intranet"}, "WEBCLUSTER_ALLOW_NETWORKS"),
     ],
 )

@@ -188,6 +188,8 @@ def _database_url(settings: Settings) -> URL:
         url = make_url(settings.database_url.get_secret_value())
     except (ArgumentError, ValueError):
         url = URL.create("unknown")
+    if "@" in (url.host or ""):  # the driver would show the rest of the password as a host's name
+        raise SettingsError("WEBCLUSTER_DATABASE_URL: write an @ in the password as %40")
     if url.get_backend_name() in ("postgres", "postgresql"):
         return url.set(drivername="postgresql+psycopg")
     if url.get_backend_name() == "sqlite" and url.database not in (None, "", ":memory:"):

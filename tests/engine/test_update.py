@@ -109,3 +109,17 @@ def test_either_list_may_be_empty():
 def test_a_changed_page_is_known_under_another_spelling_of_its_url(spelling, is_same):
     earlier = Edition([Document("Old", "Tea", "https://a.test/café?a=1&b=2")])
     assert recognise(earlier, Edition([Document("New", "Coffee", spelling)])) == [0 if is_same else None]
+
+
+def test_an_id_that_documents_share_tells_none_of_them():
+    tea, oak, rye = (Document(title, "") for title in ("Tea", "Oak", "Rye"))
+    assert recognise(Edition([tea, oak], [7, 7]), Edition([rye, oak, tea], [7, 7, 7])) == [None, 1, 0]
+
+
+@pytest.mark.parametrize("first", [0, 1])
+def test_row_numbers_do_not_make_a_new_list_known(first):
+    old, rows = numbered(4), range(first, first + 4)
+    today = [old[0], *numbered(7)[4:]]
+    assert recognise(Edition(old, rows), Edition(today, rows)) == [0, None, None, None]
+    moved = [replace(document, text="Rewritten", url=None) for document in old]
+    assert recognise(Edition(old, rows), Edition(moved, rows)) == [0, 1, 2, 3]

@@ -203,3 +203,9 @@ def test_a_status_beside_records_is_no_failure(envelope):
 def test_a_status_without_records_is_a_failure(reply):
     with pytest.raises(InputError, match=r"reports a failure \(Slow down"):
         read_listing(json.dumps(reply).encode())
+
+
+def test_an_id_of_several_parts_and_a_loaders_text():
+    records = [{"id": {"kind": "video", "number": n}, "page_content": "Tea"} for n in (7, 8)]
+    entries = read_listing(json.dumps(records).encode()).entries
+    assert [(entry.id, entry.text) for entry in entries] == [("video:7", "Tea"), ("video:8", "Tea")]

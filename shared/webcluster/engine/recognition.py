@@ -10,6 +10,8 @@ from webcluster.urls import untracked, with_scheme
 
 Keys = Sequence[Hashable | None]  # one for each document; None matches nothing
 
+_OPENING = 100  # characters
+
 
 @dataclass(frozen=True)
 class Edition:
@@ -40,13 +42,34 @@ def recognise(earlier: Edition, today: Edition) -> list[int | None]:
         and ids[1][index] in in_use
         and (texts[0][origin] == texts[1][index] or url_counts[urls[0][origin]] == 1)
     ]
-    return origins if 2 * sum(agreeing) < len(agreeing) else _match([ids, *by_content])
+    are_ranks = 2 * sum(agreeing) < len(agreeing) or (
+        all(map(_are_row_numbers, ids)) and _most_rows_differ(earlier, today, urls)
+    )
+    return origins if are_ranks else _match([ids, *by_content])
+
+
+def _are_row_numbers(ids: Keys) -> bool:
+    return any(all(given == str(n) for n, given in enumerate(ids, first)) for first in (0, 1))
+
+
+def _most_rows_differ(earlier: Edition, today: Edition, urls: Sequence[Keys]) -> bool:
+    """Row by row. When nearly all documents are new, too few are left to show that the ids have moved."""
+    differ = [
+        bool(new.title or new.text or new_url)
+        and not (old_url and old_url == new_url)
+        and not (old.title and old.title == new.title)
+        and not (old.text and old.text[:_OPENING] == new.text[:_OPENING])
+        for old, new, old_url, new_url in zip(earlier.documents, today.documents, *urls, strict=False)
+    ]
+    return 2 * sum(differ) > len(differ)
 
 
 def _keys(edition: Edition, length: int) -> tuple[Keys, Keys, Keys]:
     documents = edition.documents
     # A spreadsheet gives 7 where JSON gave "7".
     ids = [None if given in (None, "") else str(given) for given in edition.ids] or [None] * len(documents)
+    counts = Counter(ids)  # an id that several share, such as their author's, names none of them
+    ids = [given if counts[given] == 1 else None for given in ids]
     urls = [_address(document.url) if document.url else None for document in documents]
     texts = [(d.title, d.text[:length]) if d.title or d.text else None for d in documents]
     return ids, urls, texts

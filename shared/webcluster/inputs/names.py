@@ -16,7 +16,8 @@ USUAL_NAMES = {
     " content abstractnote beschreibung descripcion descricao descrizione omschrijving beschrijving opis"
     " açıklama beskrivning beskrivelse kuvaus popis leírás deskripsi môtả περιγραφή описание опис الوصف"
     " توضیحات תיאור विवरण 説明 概要 描述 摘要 설명 요약",
-    "text": "text body fulltext bodytext selftext texte texto testo tekst текст النص 本文 正文 본문",
+    "text": "text body fulltext bodytext selftext pagecontent markdown texte texto testo tekst"
+    " текст النص 本文 正文 본문",
 }
 # Solr's dynamic fields carry their type: title_t, url_s, content_txt_en.
 _TYPE_SUFFIX = re.compile(r"_(?:s|ss|t|str|txt(?:_[a-z]{2,3})?)$")

@@ -23,7 +23,8 @@ def entry_of(record: Record, fields: Fields | None = None) -> Entry:
     """`fields` maps our names to dotted paths in the record; the rest are found by their usual names."""
     found = {field: list(values.values()) for field, values in _find(record, fields or {}).items()}
     urls = [url for url in _scalars(found.get("url")) if isinstance(url, str)]
-    given_id = next(_scalars(found.get("id")), None)
+    parts = list(_scalars(found.get("id", [])[:1]))  # several in {"kind": "video", "number": 7}
+    given_id = ":".join(map(str, parts)) if len(parts) > 1 else next(iter(parts), None)
     return Entry(
         id=str(given_id) if isinstance(given_id, float) else given_id,
         url=next(filter(is_url, urls), urls[0] if urls else None),

@@ -120,11 +120,18 @@ def test_what_is_encoded_ahead_is_what_the_list_needs():
     early, late = Recording(), Recording()
     ahead = EncodingAhead(Parameters(), early)
     ahead.add(documents[:5])
-    assert early.passages == []  # too few to choose a model by
+    assert len(early.passages) == 5
     ahead.add(documents[5:])
     embedded(documents, late, query="jaguar")
     assert set(late.passages) - set(early.passages) == {"jaguar"}
     assert not any("Gazette" in passage for passage in late.passages)
+
+
+def test_a_few_foreign_documents_choose_no_model_ahead():
+    encoder = Recording()
+    encoder.for_languages = lambda counts: pytest.fail("that could start a download")
+    EncodingAhead(Parameters(language="de"), encoder).add(ENGLISH[:5])
+    assert encoder.passages == []
 
 
 SUBJECTS = [

@@ -1,5 +1,6 @@
 """The sentence encoder, asked only for passages that none of the owner's jobs has had encoded."""
 
+import threading
 from collections.abc import Mapping, Sequence
 from copy import copy
 from functools import partial
@@ -26,6 +27,7 @@ class CachingEncoder:
         self._owner = owner
         self._computed: dict[bytes, bytes] = {}
         self._unsaved: dict[bytes, bytes] = {}
+        self._encoding = threading.Lock()  # so that a task's two threads never encode the same passage
 
     @property
     def name(self) -> str:
@@ -55,7 +57,8 @@ class CachingEncoder:
         packed = bytearray()
         for batch in batches(passages, _PASSAGES_A_STEP):
             self._lease.progress()
-            packed += b"".join(self._vectors(batch))
+            with self._encoding:
+                packed += b"".join(self._vectors(batch))
         return np.frombuffer(packed, _STORED_AS).reshape(len(passages), -1)
 
     def _vectors(self, passages: Sequence[str]) -> list[bytes]:
@@ -73,8 +76,7 @@ class CachingEncoder:
 
     def save(self, connection: Connection) -> None:
         # Should the transaction fail, they are only encoded again.
-        unsaved = self._unsaved.copy()
-        self._unsaved.clear()
+        unsaved = {key: self._unsaved.pop(key) for key in list(self._unsaved)}
         if self._lease.task.piece is not None:
             self._computed.clear()  # another task will cluster them
         reuse.save_vectors(connection, self._lease.task.job_id, unsaved)

@@ -1,8 +1,9 @@
 """Turns what was fetched into a job's stored pages and their vectors."""
 
 import time
-from collections import Counter
+from collections import Counter, deque
 from collections.abc import Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from typing import Any
 
@@ -36,13 +37,18 @@ def keeps_old_copy(outcome: FetchOutcome) -> bool:
 
 
 class PageWriter:
-    """Collects pages until the step's next transaction."""
+    """Collects pages until the step's next transaction.
 
-    def __init__(self, work: Work) -> None:
+    A task that `clusters_next` encodes them in the background, and analyses their words in the meantime.
+    """
+
+    def __init__(self, work: Work, clusters_next: bool = False) -> None:
         self._work = work
         self.updated_job: str | None = work.job.assign_to if work.job.kind == "update" else None
         self.encodes = work.encodes_ahead()
         self._ahead = EncodingAhead(work.options, work.encoder)
+        self._unencoded: deque[Document] = deque()
+        self._background = ThreadPoolExecutor(1, "ahead") if clusters_next else None
         self._rows: list[dict[str, Any]] = []
         self._counts: Counter[tuple[str, str]] = Counter()
 
@@ -65,9 +71,13 @@ class PageWriter:
         )
 
     def encode(self, arrived: Sequence[Document]) -> None:
-        if self.encodes and arrived:
-            with self._work.computing():
-                self._ahead.add(arrived)
+        if not (self.encodes and arrived):
+            return
+        self._unencoded += arrived
+        if self._background:
+            self._background.submit(self._encode_waiting)  # the clustering meets any error of it again
+        else:
+            self._encode_waiting()
 
     def save(self, connection: Connection) -> None:
         """Goes last in its transaction, as counters must. Call `saved` after the commit."""
@@ -77,6 +87,11 @@ class PageWriter:
 
     def saved(self) -> None:
         self._rows, self._counts = [], Counter()
+
+    def _encode_waiting(self) -> None:
+        if self._unencoded:
+            with self._work.computing():
+                self._ahead.add([self._unencoded.popleft() for _ in range(len(self._unencoded))])
 
     def _key(self, url: str) -> bytes:
         return documents.page_key(self._work.job.owner, url)

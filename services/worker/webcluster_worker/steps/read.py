@@ -24,18 +24,18 @@ _PAST_DEADLINE = Unread("deadline", "The job's deadline passed before the page a
 def read(work: Work) -> None:
     """Reads the task's documents. Raises Postponed if it gives way, or if the job has become a crawl."""
     with work.timed("reading"):
-        if not (reading := _Reading(work)).run():
-            raise Postponed(reading.resume_in)
+        if not (step := _ReadStep(work)).run():
+            raise Postponed(step.resume_in)
 
 
-class _Reading:
+class _ReadStep:
     def __init__(self, work: Work) -> None:
         self._work = work
         self._lease = work.lease
         self._is_piece = work.lease.task.piece is not None
         self._waiting_for: dict[bytes, list[int]] = defaultdict(list)  # positions, by page key
         self._sites: dict[bytes, str] = {}  # by page key
-        self._pages = PageWriter(work)
+        self._pages = PageWriter(work, clusters_next=not self._is_piece)
         self._sitemaps: list[str] = []
         self._unsaved_positions: list[int] = []
         self._saved_at = self._busy_at = time.monotonic()

@@ -4,9 +4,7 @@ import hashlib
 import logging
 import threading
 import time
-from collections import deque
 from collections.abc import Callable, Mapping, Sequence
-from concurrent.futures import Future
 
 import numpy as np
 
@@ -14,7 +12,7 @@ from webcluster.engine.encoders import model_files
 from webcluster.engine.encoders.model_files import MAX_TOKENS, TOKENIZER, ModelFiles
 from webcluster.engine.encoders.model_settings import MULTILINGUAL, read_settings
 from webcluster.engine.encoders.protocol import ModelPending
-from webcluster.engine.encoders.threads import pool, usable_cores
+from webcluster.engine.encoders.threads import run_side_by_side
 from webcluster.engine.types import Floats, ModelUnavailable
 
 log = logging.getLogger(__name__)
@@ -22,7 +20,6 @@ log = logging.getLogger(__name__)
 RETRY_SECONDS = 30.0
 # One language takes 30 to 50 thousand word pieces; the multilingual models have 105 thousand and more.
 _MULTILINGUAL_VOCABULARY = 100_000
-_PASSAGES_A_TASK = 2
 # From (tokens, dimensions) to (dimensions,), by the names that Sentence Transformers gives them.
 _POOLINGS: dict[str, Callable[[Floats], Floats]] = {
     "cls": lambda tokens: tokens[0],
@@ -67,19 +64,10 @@ class OnnxEncoder:
         model = self._model()
         vectors = np.empty((len(passages), model.dimensions), np.float32)
 
-        def fill(start: int) -> None:
-            for row in range(start, min(start + _PASSAGES_A_TASK, len(passages))):
-                vectors[row] = model.vector(passages[row])
+        def fill(row: int) -> None:
+            vectors[row] = model.vector(passages[row])
 
-        # Each caller queues only enough to keep the cores busy, so a small call never waits for a large one.
-        window = 2 * usable_cores()
-        queued: deque[Future[None]] = deque()
-        for start in range(0, len(passages), _PASSAGES_A_TASK):
-            if len(queued) == window:
-                queued.popleft().result()
-            queued.append(pool().submit(fill, start))
-        for task in queued:
-            task.result()
+        run_side_by_side(fill, len(passages))
         return vectors
 
     def _model(self) -> "_Model":
@@ -87,11 +75,11 @@ class OnnxEncoder:
             if self._loaded is None and not self._is_fetching() and time.monotonic() >= self._retry_at:
                 self._attempt(self._load_or_fetch)
             if self._is_fetching():
-                raise ModelPending(f"Downloading the language model {self.name}. This happens only once.")
+                raise ModelPending(f"Downloading the sentence encoder {self.name}. This happens only once.")
             if self._loaded is None:
                 cause = str(self._failure).strip().partition("\n")[0].rstrip(".") or repr(self._failure)
                 raise ModelUnavailable(
-                    f"The language model {self.name} can't be loaded ({cause}). Whoever runs this "
+                    f"The sentence encoder {self.name} can't be loaded ({cause}). Whoever runs this "
                     "service can fetch it with `webcluster models`, or name a folder that holds a model in "
                     "WEBCLUSTER_MODEL or WEBCLUSTER_MULTILINGUAL_MODEL."
                 ) from self._failure
@@ -110,7 +98,7 @@ class OnnxEncoder:
             self._fetching.start()
 
     def _fetch(self) -> None:
-        log.warning("Fetching the language model %s. This happens only once.", self.name)
+        log.warning("Fetching the sentence encoder %s. This happens only once.", self.name)
         self._loaded = _Model(self.name, model_files.fetch(self.name))
 
     def _attempt(self, load: Callable[[], None]) -> None:

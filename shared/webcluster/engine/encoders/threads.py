@@ -2,7 +2,8 @@
 
 import math
 import os
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Callable
+from concurrent.futures import Future, ThreadPoolExecutor
 from functools import cache
 from pathlib import Path
 
@@ -24,10 +25,38 @@ def usable_cores(cgroup: Path = _CGROUP) -> int:
     return cores
 
 
+def run_side_by_side(step: Callable[[int], None], count: int) -> None:
+    """Calls `step` with every number below `count`, on all cores.
+
+    Each step queues the next, so callers take turns, and a small call never waits for a large one.
+    """
+    numbers = list(range(count))
+    remaining = iter(numbers)
+
+    def take_turn(lane: Future[None]) -> None:
+        try:
+            if (number := next(remaining, None)) is None:
+                lane.set_result(None)
+            else:
+                step(number)
+                _pool().submit(take_turn, lane)
+        except Exception as error:
+            lane.set_exception(error)
+
+    lanes = [Future[None]() for _ in range(min(count, usable_cores()))]
+    try:
+        for lane in lanes:
+            _pool().submit(take_turn, lane)
+        for lane in lanes:
+            lane.result()
+    finally:
+        numbers.clear()  # so that an error or Ctrl-C ends the other lanes
+
+
 @cache
-def pool() -> ThreadPoolExecutor:
+def _pool() -> ThreadPoolExecutor:
     return ThreadPoolExecutor(usable_cores(), thread_name_prefix="encoder")
 
 
 # A forked child inherits the pool but not its threads.
-os.register_at_fork(after_in_child=pool.cache_clear)
+os.register_at_fork(after_in_child=_pool.cache_clear)

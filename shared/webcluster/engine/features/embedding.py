@@ -113,10 +113,10 @@ class EncodingAhead:
         arrived = [(text, code) for text, code in zip(passages, languages, strict=True) if text and code]
         self._waiting += arrived
         self._counts.update(code for _, code in arrived)
-        if self._counts.total() < _LEAST_TO_CHOOSE:
-            return
-        waiting, self._waiting = self._waiting, []
         with suppress(ModelUnavailable, ModelPending):  # `embed` meets them too
+            if self._counts.total() < _LEAST_TO_CHOOSE and not all(map(self._encoder.knows, self._counts)):
+                return
+            waiting, self._waiting = self._waiting, []
             encoder = self._encoder.for_languages(self._counts)
             if known := [passage for passage, code in waiting if encoder.knows(code)]:
                 encoder.encode(known)
@@ -179,6 +179,6 @@ def _words_only_notes(subject: str, unknown: dict[str, int], reason: str) -> lis
     if not unknown:
         return []
     return [
-        f"{subject} compared by shared words, not by meaning, because the language model used for this list "
+        f"{subject} compared by shared words, not by meaning, because the sentence encoder used for this list "
         f"does not know the language ({', '.join(sorted(unknown))}).{reason}"
     ]

@@ -12,7 +12,7 @@ from tests.support.vectors import as_features, topics
 from webcluster.engine.clustering.auto import choose_k, cluster_auto
 from webcluster.engine.clustering.discovery import discover
 from webcluster.engine.clustering.papers.smoothing import smoothed
-from webcluster.engine.clustering.similarity import blend, cosines
+from webcluster.engine.clustering.similarity import above_chance, blend, cosines
 from webcluster.engine.features.vectors import unit_rows
 from webcluster.engine.profiles import COLLECTION, LIGHT
 from webcluster.engine.types import UNCLUSTERED
@@ -129,3 +129,9 @@ def test_a_long_list_needs_no_table_of_all_pairs():
     tracemalloc.stop()
     assert adjusted_rand_score(labels, groups) == 1
     assert peak < len(labels) ** 2 * 4 / 8
+
+
+def test_words_that_most_documents_share_make_no_two_alike():
+    own = np.repeat(np.eye(4, dtype=np.float32), 10, axis=0)
+    rows = 0.7 * unit_rows(np.hstack([own, np.full((40, 1), 2, np.float32)]))
+    assert np.allclose(above_chance(rows @ rows.T, 0.5), 0.49 * own @ own.T, atol=1e-5)

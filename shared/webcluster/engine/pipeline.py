@@ -15,6 +15,7 @@ from webcluster.engine.encoders.protocol import Encoder
 from webcluster.engine.features.embedding import Embedding, embed
 from webcluster.engine.features.lexical import lexical_features
 from webcluster.engine.features.papers import paper_features
+from webcluster.engine.features.paths import with_path_words
 from webcluster.engine.features.selection import select_terms
 from webcluster.engine.features.semantic import semantic_features
 from webcluster.engine.labels import Label, label_topics
@@ -71,7 +72,7 @@ def featurise(
     corpus = analyse(documents, parameters)
     if kind not in ("auto", "semantic", "lexical"):
         return corpus, None, paper_features(corpus, parameters, kind)
-    lexical = select_terms(lexical_features(corpus), parameters.options)
+    lexical = select_terms(with_path_words(lexical_features(corpus), corpus), parameters.options)
     if kind == "lexical":
         return corpus, None, lexical
     try:

@@ -32,11 +32,21 @@ class Profile:
     overlap_quantile: float = 0.5  # of the pairs, by the words that they share
     background_slope: float = 0  # and where even the least similar pairs are similar
     count_slope: float = 0  # and for each document
+    chance_quantile: float = 0.5  # of a document's pairs: what these share in words is taken for chance
     strictness: float = 0  # the share of the cut that a member's nearest few in its group must reach
 
 
 # A query's hits: often one sense has most of them, and the others have a few each.
-HITS = Profile(0.53, SHARP, size_bias=-0.3, cut=0.38, overlap_slope=5, background_slope=0.65, strictness=0.38)
+HITS = Profile(
+    0.53,
+    SHARP,
+    size_bias=-0.3,
+    cut=0.38,
+    overlap_slope=5,
+    background_slope=0.65,
+    chance_quantile=0.33,
+    strictness=0.38,
+)
 HITS_BY_WORDS = Profile(
     1, LIGHT, size_bias=-0.55, cut=0.4, overlap_slope=5.5, background_slope=1, strictness=0.45
 )

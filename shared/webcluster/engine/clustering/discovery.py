@@ -5,7 +5,7 @@ from numpy.typing import NDArray
 
 from webcluster.engine.clustering.linkage import close_groups, joins_of
 from webcluster.engine.clustering.similarity import (
-    above_median,
+    above_chance,
     blend,
     cohesion,
     without_diagonal,
@@ -27,10 +27,10 @@ def compare(features: Features, profile: Profile) -> tuple[Floats, float]:
     """The cosines of every pair, and the share of their words that most pairs have in common."""
     similarity = word_cosines(features, features)
     overlap = float(np.quantile(similarity, profile.overlap_quantile)) / profile.words_share
+    if len(similarity) >= LONG_ENOUGH_FOR_ASPECTS:
+        similarity = above_chance(similarity, profile.chance_quantile)
     if features.dense.shape[1]:
         similarity += features.dense @ features.dense.T
-    elif len(similarity) >= LONG_ENOUGH_FOR_ASPECTS:
-        similarity = above_median(similarity)
     return similarity, overlap
 
 

@@ -46,10 +46,11 @@ def cosines(left: Features, right: Features) -> Floats:
     return products
 
 
-def above_median(similarity: Floats) -> Floats:
-    """Less what each document shares with most others. Long texts have many words in common by chance."""
-    roots = np.sqrt(np.median(similarity, axis=1).clip(0))
-    return _normalised(similarity - roots * roots[:, None])
+def above_chance(products: Floats, quantile: float) -> Floats:
+    """Less what each document shares with many others, as long texts do by chance. Rows keep their length."""
+    roots, lengths = np.sqrt(np.quantile(products, quantile, axis=1)), np.sqrt(products.diagonal())
+    rest: Floats = _normalised(products - roots * roots[:, None]) * lengths * lengths[:, None]
+    return rest
 
 
 def neighbour_weights(similarity: Floats, blending: Blending) -> csr_array:

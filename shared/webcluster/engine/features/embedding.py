@@ -179,6 +179,6 @@ def _words_only_notes(subject: str, unknown: dict[str, int], reason: str) -> lis
     if not unknown:
         return []
     return [
-        f"{subject} compared by shared words, not by meaning, because the sentence encoder used for this list "
-        f"does not know the language ({', '.join(sorted(unknown))}).{reason}"
+        f"{subject} compared by shared words, not by meaning, because the sentence encoder used for this "
+        f"list does not know the language ({', '.join(sorted(unknown))}).{reason}"
     ]

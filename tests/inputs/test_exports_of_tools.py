@@ -66,6 +66,14 @@ def test_rows_that_share_a_page_keep_their_own_text():
     assert read("url,text\n" + f"{A},Read later\n{B},Read later\n" * 3).fetch == "always"
 
 
+def test_a_sites_address_is_not_read_for_each_of_its_rows():
+    titles = ["Green tea", "Old oaks", "Rye bread"]
+    assert read("website,title\n" + "".join(f"{B},{title}\n" for title in titles)).fetch == "never"
+    report = "".join(f"www.example.org,/{n},{title}\n" for n, title in enumerate(titles))
+    with pytest.raises(InputError, match='"Page path" holds only paths'):
+        read(f"Hostname,Page path,Page title\n{report}")
+
+
 def test_what_is_left_unread_is_noted():
     assert "line 3" in read(f"title,url\nTea,{A}\nOak,{B} {A}").notes[0]
     assert "titles alone" in read("title,views\nGreen tea,3\nOld oaks,4").notes[0]

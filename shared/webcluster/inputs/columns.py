@@ -42,6 +42,8 @@ def choose_columns(headings: list[str], rows: list[Row], fields: Fields) -> Colu
             is_title = "title" not in mapped and columns.get("title") == [url]
             if is_title and all(row.text(url) == row.address(url) for row in sample):
                 del columns["title"]
+            if not has_text and 2 * len({row.address(url) for row in sample}) <= len(sample):
+                _refuse_paths(headings, sample)  # a column of hosts, beside one of paths
             columns["url"] = [url]
     if "url" in columns:
         return _named_like_the_url(headings, columns["url"][0]) | columns

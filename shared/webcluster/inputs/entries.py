@@ -64,7 +64,7 @@ class Listing:
     format: str = ""  # such as "csv", "rss" or "solr"
     fields: dict[str, str] = field(default_factory=dict)  # the column or key behind each of our fields
     # "always" where the words beside a URL are notes, which stand in only if its page can't be read.
-    fetch: Literal["missing", "always"] = "missing"
+    fetch: Literal["missing", "always", "never"] = "missing"
     columns: list[str] = field(default_factory=list)  # the headings over each entry's cells
     query: str | None = None  # where the input itself names one
     notes: list[str] = field(default_factory=list)  # for the job's notes, such as that a reply is partial

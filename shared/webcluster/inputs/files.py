@@ -6,6 +6,7 @@ import math
 import re
 import threading
 import zlib
+from typing import Literal
 
 from frostwork.encoding import autodetect_encoding
 from w3lib.encoding import html_to_unicode
@@ -53,17 +54,19 @@ def _read(data: bytes, fields: Fields) -> Listing:
             f"No links were found in it{first}. Give one address a line, or a table with a column of links"
             " or of text."
         )
-    if listing.fetch == "always" and _share_pages(listing.entries):
-        listing.fetch = "missing"
+    if listing.fetch == "always" and (own := _fetch_for_shared_pages(listing.entries)):
+        listing.fetch = own
         listing.notes.append("Most rows share their URL with others, so by default their own text is read.")
     return listing
 
 
-def _share_pages(entries: list[Entry]) -> bool:
-    """Whether many rows have one URL, as a product's reviews do. Its page would make them all alike."""
-    rows = {(entry.url, entry.snippet, entry.text) for entry in entries if entry.url}
-    with_text = sum(bool(snippet or text) for _, snippet, text in rows)
-    return with_text > 2 * len({url for url, *_ in rows})
+def _fetch_for_shared_pages(entries: list[Entry]) -> Literal["missing", "never"] | None:
+    """If many rows have one URL, as a product's reviews do, its page would make them all alike."""
+    linked = [entry for entry in entries if entry.url]
+    most = 2 * len({entry.url for entry in linked})
+    if len({(e.url, e.snippet, e.text) for e in linked if e.snippet or e.text}) > most:
+        return "missing"
+    return "never" if len({(e.url, e.title) for e in linked if e.title}) > most else None
 
 
 def _gunzipped(data: bytes) -> bytes:

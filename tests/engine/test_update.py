@@ -123,3 +123,10 @@ def test_row_numbers_do_not_make_a_new_list_known(first):
     assert recognise(Edition(old, rows), Edition(today, rows)) == [0, None, None, None]
     moved = [replace(document, text="Rewritten", url=None) for document in old]
     assert recognise(Edition(old, rows), Edition(moved, rows)) == [0, 1, 2, 3]
+
+
+def test_a_new_review_does_not_take_the_place_of_one_that_has_gone():
+    reviews = [replace(review, url="https://example.org/") for review in numbered(4)]
+    assert recognise(Edition(reviews[:3]), Edition(reviews[1:])) == [1, 2, None]
+    twice, changed = reviews[:1] * 2, reviews[1:2] * 2
+    assert recognise(Edition(twice), Edition(changed)) == [0, 1]

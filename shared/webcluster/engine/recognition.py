@@ -31,7 +31,8 @@ def recognise(earlier: Edition, today: Edition) -> list[int | None]:
         [None if d.vector is None else hash(d.vector.tobytes()) for d in edition.documents]
         for edition in (earlier, today)
     ]
-    by_content = [_together(urls, texts, vectors), _together(urls, texts), urls, texts]
+    own_urls = list(map(_unless_shared, urls, texts))
+    by_content = [_together(urls, texts, vectors), _together(urls, texts), own_urls, texts]
     origins = _match(by_content)
     # Ranks and row numbers also come as ids, and name another document every day.
     in_use, url_counts = set(ids[0]) - {None}, Counter(urls[0])
@@ -43,7 +44,7 @@ def recognise(earlier: Edition, today: Edition) -> list[int | None]:
         and (texts[0][origin] == texts[1][index] or url_counts[urls[0][origin]] == 1)
     ]
     are_ranks = 2 * sum(agreeing) < len(agreeing) or (
-        all(map(_are_row_numbers, ids)) and _most_rows_differ(earlier, today, urls)
+        all(map(_are_row_numbers, ids)) and _most_rows_differ(earlier, today, own_urls)
     )
     return origins if are_ranks else _match([ids, *by_content])
 
@@ -73,6 +74,12 @@ def _keys(edition: Edition, length: int) -> tuple[Keys, Keys, Keys]:
     urls = [_address(document.url) if document.url else None for document in documents]
     texts = [(d.title, d.text[:length]) if d.title or d.text else None for d in documents]
     return ids, urls, texts
+
+
+def _unless_shared(urls: Keys, texts: Keys) -> Keys:
+    """A URL with several texts, as a product's reviews have, names none of them."""
+    counts = Counter(url for url, _ in set(zip(urls, texts, strict=True)))
+    return [url if counts[url] == 1 else None for url in urls]
 
 
 def _together(*kinds: Sequence[Keys]) -> list[Keys]:

@@ -15,14 +15,16 @@ warnings.simplefilter("ignore", XMLParsedAsHTMLWarning)
 
 
 def script(urls):
-    def text_of(url):
-        soup = BeautifulSoup(requests.get(url, timeout=10).content, "lxml")
+    def text_of(response):
+        soup = BeautifulSoup(response.content, "lxml")
         for tag in soup(["script", "style", "nav", "header", "footer"]):
             tag.decompose()
         return soup.get_text(" ")
 
+    # Only the fetching is on threads. Parsing on them too takes over twice as long, which would flatter us.
     with ThreadPoolExecutor(32) as pool:
-        return tfidf_kmeans(list(pool.map(text_of, urls)))
+        responses = pool.map(lambda url: requests.get(url, timeout=10), urls)
+        return tfidf_kmeans([text_of(response) for response in responses])
 
 
 def tfidf_kmeans(texts):

@@ -4,10 +4,8 @@ Starting a service takes far longer than clustering a short list. Whatever is un
 left to the service all the same, so that each refusal and each reason for a skip is worded once.
 """
 
-import gc
-import os
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, nullcontext, suppress
+from contextlib import nullcontext, suppress
 from dataclasses import replace
 from typing import Any
 
@@ -23,6 +21,7 @@ from webcluster.methods import MethodError
 from webcluster.schemas import InputReport, JobOptions, JobRequest, given_options
 from webcluster.urls import without_credentials
 from webcluster_cli.failures import Exit, Failure, refusal
+from webcluster_cli.imports import quick_imports
 from webcluster_cli.progress import progress_bar
 
 _DOCUMENTS_WORTH_A_BAR = 500
@@ -65,7 +64,7 @@ def _read(source: dict[str, Any]) -> tuple[Listing, dict[str, Any]] | None:
 
 
 def _cluster(listing: Listing, entries: list[Entry], options: JobOptions) -> Contents:
-    with _quick_imports():
+    with quick_imports():
         from webcluster.engine.types import EngineError
         from webcluster.library import Result
         from webcluster.library.items import items_of
@@ -88,14 +87,3 @@ def _cluster(listing: Listing, entries: list[Entry], options: JobOptions) -> Con
             yield replace(row, cells=entry.cells, url=entry.url and without_credentials(entry.url))
 
     return replace(contents, read=with_cells, columns=listing.columns)
-
-
-@contextmanager
-def _quick_imports() -> Iterator[None]:
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # the engine uses one, and idle ones spin
-    gc.disable()  # modules make many objects and no garbage
-    try:
-        yield
-    finally:
-        gc.freeze()
-        gc.enable()

@@ -11,6 +11,7 @@ from webcluster.client import ApiError, Client, ClientError, Unreachable
 from webcluster.export.contents import Contents, Row
 from webcluster.schemas import Job, JobSummary
 from webcluster_cli.failures import Exit, Failure, refusal
+from webcluster_cli.imports import quick_imports
 from webcluster_cli.progress import progress_bar
 
 _SECONDS_BETWEEN_LOOKS = 0.25
@@ -91,7 +92,8 @@ def contents_of(client: Client, job: Job) -> Contents:
 
 def _client(server: str | None, token: str | None, folder: Path | None) -> AbstractContextManager[Client]:
     if not server:
-        from webcluster_cli.local import local_client
+        with quick_imports():
+            from webcluster_cli.local import local_client
 
         return local_client(folder)
     try:

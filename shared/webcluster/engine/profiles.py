@@ -29,7 +29,6 @@ class Profile:
     cut: float  # groups this similar are joined
     cohesion_slope: float = 0  # how much higher the cut is where neighbourhoods are tightly knit
     overlap_slope: float = 0  # and where most pairs of documents share words
-    overlap_quantile: float = 0.5  # of the pairs, by the words that they share
     background_slope: float = 0  # and where even the least similar pairs are similar
     count_slope: float = 0  # and for each document
     chance_quantile: float = 0.5  # of a document's pairs: what these share in words is taken for chance
@@ -52,9 +51,7 @@ HITS_BY_WORDS = Profile(
 )
 
 # A site, a feed or a heap of links: the subjects are of more even size, and may be broad or narrow.
-COLLECTION = Profile(
-    0.42, BROAD, size_bias=0.8, cut=-0.26, cohesion_slope=1.4, overlap_slope=6, overlap_quantile=0.1
-)
+COLLECTION = Profile(0.42, BROAD, size_bias=0.8, cut=-0.26, cohesion_slope=1.4)
 COLLECTION_BY_WORDS = Profile(1, LIGHT, size_bias=0.7, cut=0.05, cohesion_slope=0.68, background_slope=0.6)
 
 # Too few documents to show what is usual among them. What they all share suggests one subject.

@@ -26,7 +26,7 @@ STRAY_SHARE = 0.25  # of how near its group's members usually are to theirs
 def compare(features: Features, profile: Profile) -> tuple[Floats, float]:
     """The cosines of every pair, and the share of their words that most pairs have in common."""
     similarity = word_cosines(features, features)
-    overlap = float(np.quantile(similarity, profile.overlap_quantile)) / profile.words_share
+    overlap = float(np.median(similarity)) / profile.words_share
     if len(similarity) >= LONG_ENOUGH_FOR_ASPECTS:
         similarity = above_chance(similarity, profile.chance_quantile)
     if features.dense.shape[1]:

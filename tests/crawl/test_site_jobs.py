@@ -78,7 +78,7 @@ def test_links_are_followed_past_a_sitemap_that_lists_only_the_sections(service,
     assert not any("sitemap" in note for note in job["notes"])
 
 
-ODD_SITEMAPS = ["blank start", "appended script", "utf-16", "nested", "commented"]
+ODD_SITEMAPS = ["blank start", "appended script", "utf-16", "nested", "nested gzip", "commented"]
 
 
 @pytest.mark.parametrize("kind", ["sitemap", "index", "text", "rss", "atom", "json", *ODD_SITEMAPS])
@@ -92,7 +92,8 @@ def test_a_sitemap_or_feed_gives_its_pages(service, web, kind):
         "blank start": xml(f"\ufeff\n {sitemap(a, b)}"),
         "appended script": xml(f"{sitemap(a, b)}<script>count()</script>"),
         "utf-16": xml(sitemap(a, b).encode("utf-16")),
-        "nested": xml(sitemap(a, web.add("/sitemap-2.xml.gz", xml(gzip.compress(sitemap(b).encode()))))),
+        "nested": xml(sitemap(a, web.add("/posts", xml(sitemap(b))))),
+        "nested gzip": xml(sitemap(a, web.add("/sitemap-2.xml.gz", xml(gzip.compress(sitemap(b).encode()))))),
         "commented": reply(f"# pages\r\n{a}#top\r\n# {a}/old\r\n{b}", "text/plain"),
         "rss": xml(
             f"<rss><channel><item><link>{a}</link></item><item><link>{b}</link></item></channel></rss>"

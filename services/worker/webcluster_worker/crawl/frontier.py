@@ -108,7 +108,8 @@ class Frontier:
         lead = self._leads.pop(entry.url, Lead())
         self.start = self.start or entry
         is_page = False
-        if entry.url in self._sitemaps or (self._phase is _Phase.START and entry.links.listing):
+        is_nested = self._phase is _Phase.LISTED and entry.links.listing in ("sitemap", "sitemap_index")
+        if entry.url in self._sitemaps or is_nested or (self._phase is _Phase.START and entry.links.listing):
             self._open_listing(entry)
         elif self._phase is _Phase.START:
             is_page = self._start_from(entry)

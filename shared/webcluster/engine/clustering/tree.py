@@ -10,7 +10,7 @@ from webcluster.engine.types import Features, Floats, Integers, Partition, Topic
 
 _SMALLEST_SUBTOPIC = 3
 _READ_AT_A_GLANCE = 7  # documents
-_ALWAYS_SPLIT = 100  # documents; a smaller topic only if it has distinct parts, or is a third of the list
+_ALWAYS_SPLIT = 50  # documents; a smaller topic only if it has distinct parts, or is a third of the list
 _PEELED = 0.85  # a part with more than this share is the same topic, less a few outliers
 
 

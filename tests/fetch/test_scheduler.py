@@ -125,3 +125,28 @@ def test_every_url_gets_one_outcome_whatever_the_sites_do(seed):
     sizes = [generator.randint(1, 60) for _ in range(6)]
     kinds, _, _ = simulate(lambda *_: generator.choices(results, weights)[0], sizes, generator.randint(1, 20))
     assert kinds.total() == sum(sizes)
+
+
+def start_reading(scheduler, owner, sites, pages):
+    batch = Batch(threading.Condition(), owner)
+    scheduler.open(batch)
+    scheduler.add(batch, {site: [f"{site}/{n}" for n in range(pages)] for site in sites}, 0)
+    return scheduler.turns(0)
+
+
+def test_owners_share_a_site_evenly_however_many_readings_each_has():
+    scheduler = Scheduler(256, 6)
+    under_way = [turn for _ in range(24) for turn in start_reading(scheduler, "ann", ["slow.test"], 70)]
+    assert start_reading(scheduler, "bob", ["slow.test"], 70) == []
+    for _ in range(60):
+        scheduler.end(under_way.pop(0), 0)
+        under_way += scheduler.turns(0)
+        assert any(turn.queue.batch.owner == "bob" for turn in under_way)
+    assert Counter(turn.queue.batch.owner for turn in under_way) == {"ann": 3, "bob": 3}
+
+
+def test_one_owners_readings_leave_connections_for_another_owner():
+    scheduler = Scheduler(256, 6)
+    for job in range(24):
+        start_reading(scheduler, "ann", [f"slow{job}-{n}.test" for n in range(70)], 1)
+    assert len(start_reading(scheduler, "bob", ["quick.test"], 12)) == 6

@@ -3,7 +3,7 @@
 import heapq
 import random
 import time
-from collections import OrderedDict
+from collections import Counter, OrderedDict
 from datetime import UTC, datetime
 from itertools import count
 
@@ -17,6 +17,8 @@ MAX_UNTAKEN = 300
 _MAX_UNPARSED = 64
 # A reading holds at most this many connections for each one left free, so a newcomer finds some.
 _HELD_PER_FREE = 3
+# Likewise all of an owner's readings together, which leaves another owner one host's worth of 256.
+_HELD_PER_FREE_BY_OWNER = 31
 _BRIEF_PAUSE_SECONDS = 0.2
 _MAX_REMEMBERED_PACES = 10_000
 _PAUSES_BEFORE_GIVING_UP = 12
@@ -33,6 +35,7 @@ class Scheduler:
         self._free = connections
         self._site_connections = site_connections
         self._batches: list[Batch] = []
+        self._held_by_owner: Counter[str] = Counter()
         self._sites: dict[str, Site] = {}
         # By owner and site, where the owner has no URLs just now: a pause binds its later readings too.
         self._paces: OrderedDict[tuple[str, str], Pace] = OrderedDict()
@@ -82,17 +85,18 @@ class Scheduler:
             self._reopen(site)
         turns = []
         while batches := [batch for batch in self._batches if self._may_start(batch)]:
-            batch = min(batches, key=lambda batch: (batch.requesting, batch.last_turn))
+            batch = min(batches, key=_rank)
             queue = batch.ready.popitem(last=False)[0]
             if queue.pace.next_start > now:
                 self._set_alarm(queue)
             elif queue.waiting and queue.site.requesting < self._site_connections:
-                turns.append(self._start(queue, now))
+                turns.append(self._start(self._first_at_site(queue, now), now))
         return turns
 
     def end(self, turn: Turn, now: float) -> None:
         queue = turn.queue
         self._free += 1
+        self._held_by_owner[queue.batch.owner] -= 1
         for holder in (queue, queue.site, queue.batch):
             holder.requesting -= 1
         self._reopen(queue.site)
@@ -159,12 +163,32 @@ class Scheduler:
         return (
             bool(batch.ready)
             and batch.requesting < _HELD_PER_FREE * self._free
+            and self._held_by_owner[batch.owner] < _HELD_PER_FREE_BY_OWNER * self._free
             and len(batch.outcomes) < MAX_UNTAKEN
             and batch.parsing < _MAX_UNPARSED
         )
 
+    def _first_at_site(self, queue: SiteQueue, now: float) -> SiteQueue:
+        """This queue, unless an owner with fewer of the site's connections waits: many jobs win no more."""
+        held: Counter[str] = Counter()
+        for other in queue.site.queues:
+            held[other.batch.owner] += other.requesting
+        behind = [
+            other
+            for other in queue.site.queues
+            if held[other.batch.owner] < held[queue.batch.owner]
+            and other.waiting
+            and other.pace.next_start <= now
+            and self._may_start(other.batch)
+        ]
+        if not behind:
+            return queue
+        self._make_ready(queue, first=True)
+        return min(behind, key=lambda other: (held[other.batch.owner], *_rank(other.batch)))
+
     def _start(self, queue: SiteQueue, now: float) -> Turn:
         self._free -= 1
+        self._held_by_owner[queue.batch.owner] += 1
         for holder in (queue, queue.site, queue.batch):
             holder.requesting += 1
         queue.batch.last_turn = next(self._serial)
@@ -213,6 +237,10 @@ class Scheduler:
             self._paces[queue.batch.owner, queue.site.name] = queue.pace
             if len(self._paces) > _MAX_REMEMBERED_PACES:
                 self._paces.popitem(last=False)
+
+
+def _rank(batch: Batch) -> tuple[int, int]:
+    return batch.requesting, batch.last_turn
 
 
 def _shut(pace: Pace, now: float) -> Unread:

@@ -109,6 +109,9 @@ def test_a_server_without_schemas_is_asked_again_plainly(web):
         "<b>Sky</b>",
         "See https://a.example",
         "[Sky](x)",
+        "**Night** sky",
+        "## Sky",
+        "Sun &amp; sky",
         "=SUM(A1)",
         "sky " * 30,
         "",
@@ -176,6 +179,18 @@ def test_calls_are_few_and_side_by_side(web):
     assert len(web.requests) == 40
     assert labels(clusters)[199:201] == ["Name 199", "Phrase 200"]
     assert "100 of 300" in note
+
+
+def test_nothing_more_is_sent_once_the_job_is_off(web):
+    def while_wanted():
+        if web.requests:
+            raise InterruptedError
+
+    web.add(ROUTE, model())
+    tree = [Cluster(n, f"Phrase {n}", [], [0]) for n in range(100)]
+    with pytest.raises(InterruptedError):
+        name_clusters(tree, DOCUMENTS, Parameters(naming="model"), Endpoint(web.url("/v1")), (), while_wanted)
+    assert 1 <= len(web.requests) <= 4
 
 
 def test_a_served_job_keeps_the_models_names_and_summaries(web, tmp_path):

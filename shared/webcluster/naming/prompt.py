@@ -15,7 +15,7 @@ _TITLES, _TITLE_LENGTH = 6, 120
 _SIBLINGS = 20
 _LONGEST_LABEL, _LONGEST_SUMMARY = 60, 240
 # Markup and addresses: what a page that took over the model would want shown.
-_NOT_PLAIN = re.compile(r"[<>{}`]|\]\(|://|\bwww\.|\w@\w+\.\w|^[=+@-]", re.IGNORECASE)
+_NOT_PLAIN = re.compile(r"[<>{}`]|\]\(|\*\*|^#+ |&#?\w+;|://|\bwww\.|\w@\w+\.\w|^[=+@-]", re.IGNORECASE)
 
 _INSTRUCTIONS = """\
 You name clusters of web pages. For each cluster in the user's JSON, write:

@@ -2,7 +2,7 @@
 
 import time
 from collections import deque
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
 from dataclasses import replace
 from itertools import chain
@@ -31,17 +31,19 @@ def name_clusters(
     parameters: Parameters,
     endpoint: Endpoint,
     keep: Collection[int] = (),
+    before_call: Callable[[], None] = lambda: None,
 ) -> tuple[list[Cluster], list[str]]:
     """The tree with the model's labels and summaries, if the job asks for them; and notes for the user.
 
     A cluster's positions point into `documents`. Those whose ids are in `keep` stay as they are.
+    `before_call` may raise, so that nothing more is sent for a job that has been cancelled or erased.
     """
     if parameters.naming != "model":
         unused = "label_language was not used: it needs naming: model."
         return list(clusters), [unused] if parameters.label_language else []
     check_endpoint(parameters, endpoint)
     batches = list(_batches(clusters, keep))
-    names, failures = _ask_all(batches[:_MOST_CALLS], documents, parameters, endpoint)
+    names, failures = _ask_all(batches[:_MOST_CALLS], documents, parameters, endpoint, before_call)
     if len(batches) > _MOST_CALLS:
         failures.append(f"a job makes at most {_MOST_CALLS} calls to it, for the upper levels first")
     names = _without_banned(names, parameters)
@@ -67,12 +69,17 @@ def _batches(clusters: Sequence[Cluster], keep: Collection[int]) -> Iterator[Bat
 
 
 def _ask_all(
-    batches: Sequence[Batch], documents: Sequence[Document], parameters: Parameters, endpoint: Endpoint
+    batches: Sequence[Batch],
+    documents: Sequence[Document],
+    parameters: Parameters,
+    endpoint: Endpoint,
+    before_call: Callable[[], None],
 ) -> tuple[dict[int, Name], list[str]]:
     """The names by cluster id, and why calls failed."""
     deadline = time.monotonic() + endpoint.timeout
 
     def call(batch: Batch) -> dict[int, Name]:
+        before_call()
         messages = prompt.messages(batch, documents, parameters)
         tokens = _TOKENS_TO_THINK + _TOKENS_A_CLUSTER * len(batch.clusters)
         return prompt.read_answer(

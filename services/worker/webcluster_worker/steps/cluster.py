@@ -69,5 +69,7 @@ def _sort(work: Work, readable: Mapping[int, Document]) -> Outcome:
         work.lease.progress(next_within=endpoint.timeout)
     found = outcome.clustering
     kept = {number for number, change in outcome.changes.items() if not change["new"]}
-    named, notes = name_clusters(found.clusters, documents, work.options, endpoint, keep=kept)
+    named, notes = name_clusters(
+        found.clusters, documents, work.options, endpoint, keep=kept, before_call=work.lease.progress
+    )
     return replace(outcome, clustering=replace(found, clusters=named, notes=[*found.notes, *notes]))

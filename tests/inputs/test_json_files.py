@@ -198,9 +198,16 @@ def test_a_status_beside_records_is_no_failure(envelope):
     [
         {"code": 429, "message": "Slow down", "data": []},
         {"status": 422, "message": "Slow down", "errors": [{"title": "Quota", "url": B}]},
+        {"status": 429, "message": "Slow down", "links": [{"rel": "help", "href": B}]},
+        {
+            "status": "error",
+            "message": "Slow down",
+            "violations": [{"name": "q", "description": "Too often"}],
+        },
+        {"error": "Slow down", "plans": [{"name": "Pro", "url": B}]},
     ],
 )
-def test_a_status_without_records_is_a_failure(reply):
+def test_a_failure_is_refused_whatever_else_it_lists(reply):
     with pytest.raises(InputError, match=r"reports a failure \(Slow down"):
         read_listing(json.dumps(reply).encode())
 

@@ -1,5 +1,6 @@
 """Reads a search engine's reply as it came, whether it was posted or the service asked for it."""
 
+import re
 from typing import Any
 
 from webcluster.inputs.addresses import is_full_url
@@ -13,13 +14,13 @@ from webcluster.search.engines import ADAPTERS
 
 _MAX_QUOTED = 300
 _LONGEST_QUERY = 1_000
+_FAILED = re.compile(r"[45]\d\d|error|fail\w*", re.IGNORECASE)  # as a status or code
+_NO_ERROR = re.compile(r"ok|success\w*|none|no errors?|false|0", re.IGNORECASE)  # as an error
 
 
 def is_reply(value: Any) -> bool:
     """Whether a known engine wrote it, or it reports a failure."""
-    return any(
-        _adapter_for(reply) or (error_in(reply) and not _holds_records(reply)) for reply in _replies_in(value)
-    )
+    return any(_adapter_for(reply) or _is_failure(reply) for reply in _replies_in(value))
 
 
 def read_reply(value: Any, fields: Fields | None = None) -> Listing:
@@ -88,8 +89,16 @@ def _replies_in(value: Any) -> list[Json]:
     return [value] if isinstance(value, dict) else []
 
 
+def _is_failure(reply: Json) -> bool:
+    """Many APIs send "status", "message" or "error" with every answer, and a failure may hold a list too."""
+    if not (said := error_in(reply)):
+        return False
+    has_failed_status = any(_FAILED.fullmatch(str(reply.get(key))) for key in ("status", "code"))
+    names_error = bool(reply.get("error")) and not _NO_ERROR.fullmatch(said)
+    return has_failed_status or names_error or not _holds_records(reply)
+
+
 def _holds_records(reply: Json) -> bool:
-    """Many APIs send "status" and "message" with every answer, so those alone don't make a failure."""
     for key, value in reply.items():
         match value:
             case _ if key.lower().startswith(("error", "detail")):

@@ -122,6 +122,11 @@ def test_the_title_of_a_markdown_or_rst_file(start):
     assert (read.title, "layout" in read.text, read.text[-4:]) == ("Hives: a guide", False, "May.")
 
 
+def test_only_the_first_title_in_front_matter_counts():
+    front = '+++\ntitle = "Hives"\nTİTLE = "Kovan"\n[banner]\ntitle = "Sale"\n+++\n'
+    assert html(front + PARAGRAPH, "text/plain; charset=utf-8").title == "Hives"
+
+
 @pytest.mark.parametrize(
     "feed",
     [
@@ -129,6 +134,8 @@ def test_the_title_of_a_markdown_or_rst_file(start):
         "<description><![CDATA[<p>Bees swarm.</p>]]></description></item></channel></rss>",
         '<feed xmlns="http://www.w3.org/2005/Atom"><title>Hives</title><entry><title>May</title><id>7</id>'
         "<summary>&lt;p>Bees swarm.&lt;/p></summary></entry></feed>",
+        '<rdf:RDF xmlns:rdf="urn:rdf" xmlns="http://purl.org/rss/1.0/"><channel><title>Hives</title></channel>'
+        "<item><title>May</title><description>Bees swarm.</description></item></rdf:RDF>",
     ],
 )
 def test_a_feed_in_a_list_is_read_by_its_items(feed):

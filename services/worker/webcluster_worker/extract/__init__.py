@@ -14,7 +14,7 @@ from webcluster_worker.fetch.formats import NOT_A_PAGE, SNIFFED_BYTES, Format, s
 from webcluster_worker.fetch.outcomes import MAX_BODY_BYTES, SITEMAP, TOO_LARGE, Parsed, Unread, WebPage
 
 _SITEMAP_ROOT = re.compile(rb"(?:[^<]|<[?!][^>]*>)*+<(?:\w+:)?(?:urlset|sitemapindex)[\s>]")
-_FEED_ROOT = re.compile(rb"(?:[^<\w]|<[?!][^>]*>)*+<(?:rss|feed)[\s>]")
+_FEED_ROOT = re.compile(rb"(?:[^<\w]|<[?!][^>]*>)*+<(?:rss|feed|rdf:RDF\s[^>]*purl\.org/rss/[^>]*)[\s>]")
 
 
 def extract_page(body: bytes, content_type: str | None = None) -> WebPage | Unread:

@@ -16,7 +16,7 @@ def read_feed(body: bytes) -> WebPage | Unread:
         root = parse_xml(body)
     except InputError:
         return Unread("unreadable", "The feed is damaged or cut short.")
-    is_rss = name_of(root) == "rss"
+    is_rss = name_of(root) != "feed"
     title = text_in(root.find("{*}channel/{*}title" if is_rss else "{*}title"))
     lines = (
         plain_text(part)[:SNIPPET_LENGTH]

@@ -43,5 +43,6 @@ def page_of_text_file(text: str) -> WebPage:
     """Front matter gives the title and description, and is no part of the text."""
     if not (front := _FRONT_MATTER.match(text)):
         return page_of_text(text)
-    settings = {name.lower(): value.strip().strip("\"'") for name, value in _SETTING.findall(front[2])}
-    return page_of_text(text[front.end() :], **settings)
+    found = reversed(_SETTING.findall(front[2]))  # the first counts, since TOML's later tables reuse names
+    settings = {name.lower(): value.strip().strip("\"'") for name, value in found}
+    return page_of_text(text[front.end() :], settings.get("title", ""), settings.get("description", ""))

@@ -10,7 +10,7 @@ import pytest
 from tests.support.tiny_models import write_json, write_model
 from webcluster.engine.encoders import onnx as encoder_module
 from webcluster.engine.encoders.onnx import OnnxEncoder
-from webcluster.engine.encoders.threads import usable_cores
+from webcluster.engine.encoders.threads import run_side_by_side, usable_cores
 from webcluster.engine.types import ModelUnavailable
 
 
@@ -128,6 +128,18 @@ def test_a_damaged_model_is_unavailable(tmp_path, broken):
     (tmp_path / broken).write_text("cut short")
     with pytest.raises(ModelUnavailable):
         OnnxEncoder(model).encode(["cat"])
+
+
+def test_a_panic_on_an_encoder_thread_reaches_the_caller():
+    class Panic(BaseException):
+        """What PyO3 raises for a library written in Rust."""
+
+    def step(number):
+        if number == 5:
+            raise Panic
+
+    with pytest.raises(Panic):
+        run_side_by_side(step, 20)
 
 
 def test_a_small_call_does_not_wait_for_a_large_one(tmp_path, monkeypatch):

@@ -40,7 +40,7 @@ def run_side_by_side(step: Callable[[int], None], count: int) -> None:
             else:
                 step(number)
                 _pool().submit(take_turn, lane)
-        except Exception as error:
+        except BaseException as error:  # a panic in the tokenizer's Rust code is no Exception
             lane.set_exception(error)
 
     lanes = [Future[None]() for _ in range(min(count, usable_cores()))]

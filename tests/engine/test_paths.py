@@ -40,6 +40,11 @@ def test_ids_stop_words_extensions_and_the_whole_sites_folder_do_not_count():
     assert path_terms(site()) == {"/pruning", "/sowing", "/hügel"}
 
 
+def test_the_requests_stop_words_do_not_count_in_paths_either():
+    parameters = Parameters(features="lexical", stop_words=["Pruning", "for sale"])
+    assert path_terms(site(), parameters) == {"/sowing", "/hügel"}
+
+
 @pytest.mark.parametrize(
     "documents",
     [

@@ -72,7 +72,8 @@ def featurise(
     corpus = analyse(documents, parameters)
     if kind not in ("auto", "semantic", "lexical"):
         return corpus, None, paper_features(corpus, parameters, kind)
-    lexical = select_terms(with_path_words(lexical_features(corpus), corpus), parameters.options)
+    words = with_path_words(lexical_features(corpus), corpus, parameters.stop_words)
+    lexical = select_terms(words, parameters.options)
     if kind == "lexical":
         return corpus, None, lexical
     try:

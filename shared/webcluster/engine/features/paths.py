@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter, defaultdict
+from collections.abc import Sequence
 from dataclasses import replace
 from itertools import count
 from urllib.parse import unquote
@@ -12,6 +13,7 @@ from scipy.sparse import csr_array, hstack
 from webcluster.engine.features.selection import document_frequency, tf_idf, unit_length
 from webcluster.engine.profiles import LONG_ENOUGH_FOR_ASPECTS
 from webcluster.engine.text.corpus import Corpus, Role
+from webcluster.engine.text.matching import hold_phrases
 from webcluster.engine.text.stop_words import word_roles
 from webcluster.engine.types import Features
 from webcluster.urls import split_url
@@ -23,7 +25,7 @@ _EXTENSION = re.compile(r"\.\w{2,5}$")
 _WORD = re.compile(r"(?<![^\W_])[^\W\d_]{3,}(?![^\W_])")  # not the letters in an id such as 3fab9
 
 
-def with_path_words(features: Features, corpus: Corpus) -> Features:
+def with_path_words(features: Features, corpus: Corpus, stop_words: Sequence[str]) -> Features:
     """Adds terms such as "/tutorial" to unit rows of words. Changes nothing unless the list is one site's."""
     rows = len(corpus.hosts)
     if features.has_query or rows < LONG_ENOUGH_FOR_ASPECTS:
@@ -42,6 +44,9 @@ def with_path_words(features: Features, corpus: Corpus) -> Features:
     counts = csr_array((np.ones(len(indices), np.float32), indices, starts), (rows, len(columns)))
     frequency, words = document_frequency(counts), list(columns)
     shared = np.flatnonzero((frequency > 1) & (frequency < _TOO_COMMON * rows))
+    if stop_words and len(shared):
+        is_stop = hold_phrases([words[column] for column in shared.tolist()], stop_words, [corpus.language])
+        shared = shared[~np.array(is_stop)]
     paths = tf_idf(counts)[:, shared] * np.float32((_SHARE / (1 - _SHARE)) ** 0.5)
     return replace(
         features,

@@ -242,7 +242,15 @@ def test_an_update_reads_only_what_has_changed(deployment, web, source):
         assert titles == ["On /", "On /same", "On news", "On d", "", "On /behind"]
         assert sent == ["/changed"]
         assert job["notes"][0].startswith("1 of the pages could not be reached")
-    assert not any("reached" in note for note in deployment.run(f"/jobs/{job['id']}/retry")["notes"])
+
+    job = deployment.run(f"/jobs/{job['id']}/retry")
+    assert job["notes"][0].startswith("1 of the pages could not be reached")
+    web.add("/down", article("back", "/behind"))
+    web.requests.clear()
+    job = deployment.run(f"/jobs/{job['id']}/retry")
+    assert deployment.documents(job["id"])[3]["title"] == "On back"
+    assert {request.path for request in web.requests} - {"/robots.txt"} == {"/down", "/gone"}
+    assert not any("reached" in note for note in job["notes"])
 
 
 @pytest.mark.parametrize("route", ["gather", "retry"])

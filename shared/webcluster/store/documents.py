@@ -109,10 +109,13 @@ def copy_for_update(connection: Connection, parent_id: str, job_id: str, count: 
     _copy(connection, parent_id, source, job_id, documents.c.position, documents.c.parent_position)
 
 
-def copy_for_retry(connection: Connection, parent_id: str, job_id: str) -> None:
+def copy_for_retry(connection: Connection, parent: Record, job_id: str) -> None:
     """All of the parent's documents, with those of its pages that were read."""
-    copy_for_update(connection, parent_id, job_id)
-    _copy_pages(connection, parent_id, job_id, pages.c.reason.is_(None))
+    was_read: ColumnElement[bool] = pages.c.reason.is_(None)
+    if parent.kind == "update":  # and no earlier copy, which stands in for a page that was out of reach
+        was_read &= pages.c.fresh_until.is_not(None) | (pages.c.fetched_at >= parent.created_at)
+    copy_for_update(connection, parent.id, job_id)
+    _copy_pages(connection, parent.id, job_id, was_read)
 
 
 def copy_for_gather(

@@ -65,7 +65,7 @@ def retry_job(job_id: str, query: Wait, headers: SubmitHeaders, json: JobOptions
 
     def fill(connection: Connection) -> None:
         own_job(connection, job_id, lock=True)
-        documents.copy_for_retry(connection, job_id, job.id)
+        documents.copy_for_retry(connection, parent, job.id)
         if job.site and job.total:  # without documents, it crawls anew
             crawls.copy_log(connection, job_id, job.id)
 

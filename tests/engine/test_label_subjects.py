@@ -22,7 +22,7 @@ def test_every_subject_has_a_distinct_name_in_every_language():
 
 def test_a_subject_includes_those_under_it_at_any_depth():
     def included(broad, narrow):
-        return includes()[NAMES.index(broad), NAMES.index(narrow)] == 1
+        return includes(NAMES.index(broad), NAMES.index(narrow))
 
     assert included("business", "finance")
     assert included("business", "stock market")

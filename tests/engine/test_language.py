@@ -78,7 +78,7 @@ LISTS = {
 LABELS = {
     "en": ["Sports cars", "Big cats"],
     "de": ["Sportwagen von Jaguar", "Raubkatze"],
-    "ru": ["Автомобили", "Дикая кошка"],
+    "ru": ["Автомобили Ягуар", "Дикая кошка"],
     "zh": ["电动汽车", "美洲豹"],
     "ja": ["電気自動車", "熱帯雨林"],
     "th": ["รถยนต์ไฟฟ้า", "สัตว์ป่า"],
@@ -106,7 +106,8 @@ def test_each_language_is_detected_and_labelled_in_its_own_words(language):
 def test_a_list_that_mixes_languages():
     corpus, labels = labels_of([text for _, *texts in LISTS.values() for text in texts], "jaguar")
     assert [corpus.languages[row] for row in corpus.rows] == [code for code in LISTS for _ in range(6)]
-    assert labels == [label for pair in LABELS.values() for label in pair]
+    expected = LABELS | {"ru": ["Автомобили", "Дикая кошка"]}  # here "Ягуар" is not the query
+    assert labels == [label for pair in expected.values() for label in pair]
 
 
 @pytest.mark.parametrize(

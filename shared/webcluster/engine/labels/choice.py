@@ -1,52 +1,45 @@
-"""Picks a cluster's name from its options: the likeliest that is free, or a list of its parts' names."""
+"""Picks a cluster's name: the likeliest of its options that is free, or a list of its parts' names."""
 
 import re
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
-from itertools import chain, combinations, count
-from math import prod
-from typing import NamedTuple
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import chain, count, islice
+from math import inf
 
-import numpy as np
-
-from webcluster.engine.labels.candidates import GRAMMATICAL, LONGEST_LABEL, Candidate, Sample, Terms
-from webcluster.engine.labels.odds import Odds, probability
-from webcluster.engine.labels.options import Option
+from webcluster.engine.labels.candidates import LONGEST_LABEL, Name, Sample, Terms
+from webcluster.engine.labels.lists import Part, lists
+from webcluster.engine.labels.odds import probability
 from webcluster.engine.labels.subjects import breadths, includes
-from webcluster.engine.labels.wording import listed
+from webcluster.engine.text.stop_words import word_lists
 from webcluster.engine.types import Integers
 
 _NAMELESS = "Other topics"
-_ENOUGH = 0.45  # of a cluster, for an ancestor's name to be true of it
-_LONGEST_LIST, _MOST_PARTS = 3, 6
-_GAIN = 0.2  # the share of a cluster that each name of a list must add
-_LEAST_PHRASE, _LEAST_SUBJECT = -0.5, -1.3  # the log-odds from which each may stand in a list
-_LIST = 3  # the odds of parts are fitted to one name at a time, and understate a list's
-_MOST = 0.6  # of a cluster: a name for less may give way to a list
-_CONTENDERS = 3
+_ENOUGH = 0.4  # of a cluster, for an ancestor's name to be true of it
+_SURE = 0.85  # the chance from which a name does not give way to a list
+# The chance that "Bread in general" is good: if "Bread" is the best name, and if it only fits
+_SAME, _TRUE = 0.4, 0.2
+_MAIN = 2 / 3  # a subtopic of this much of its parent is on the same subject
+_MOST_PARTS = 5  # names that lists are made from
+_LEAST_PART = -0.5  # the log-odds that a subtopic's name needs to be one of them
+_BROAD = 8  # a subject that includes more than this many
 _SUBTOPIC = 0.5  # what a subtopic's label counts beside its parent's
+_AWKWARD = 0.5  # what is left of the chance of a name that reads badly beside its siblings or parent
 # What may stand before an English noun: a short name, or one word, and no plural.
 _ATTRIBUTE = re.compile(r"(?:[A-Z]\S* [A-Z]\S*|\S+)(?<![a-rt-z]s)(?<![a-z]{4}ing)")
-
-
-class Name(NamedTuple):
-    text: str
-    terms: Terms
-    is_list: bool = False
-    subject: int | None = None  # the general one that it is
 
 
 @dataclass(frozen=True)
 class Subtopic:
     rows: Integers
-    options: Sequence[Option]  # the best first; at least one
+    sample: Sample
 
 
 @dataclass(frozen=True)
 class Bans:
-    """The excerpts hold no banned phrase, but names that are put together may make one."""
+    """The excerpts hold no banned phrase, but a subject, a dictionary form or names that are joined may."""
 
     texts: set[str]  # case-folded
+    in_text: Callable[[str], bool]
     phrases: set[Terms]
 
 
@@ -55,137 +48,150 @@ class Taken:
 
     def __init__(self, ancestors: Sequence[Name], bans: Bans) -> None:
         self.ancestors = ancestors  # the nearest first
-        self.bans = bans
-        self._used: set[str | Terms] = set()
-        for name in ancestors:
-            self.add(name)
+        self._bans = bans
+        self._inherited: Terms = frozenset().union(*(name.terms for name in ancestors if not name.parts))
+        self._used: set[str | Terms] = set(chain.from_iterable(map(_keys, ancestors)))
+        self._siblings: dict[int, list[Terms]] = {}  # their own terms, under each of these
 
     def add(self, name: Name) -> None:
-        self._used.update(filter(None, [name.text.casefold(), name.terms]))
+        for each in (name, *name.parts):
+            self._used.update(_keys(each))
+        for term in (own := name.terms - self._inherited):
+            self._siblings.setdefault(term, []).append(own)
 
     def holds(self, name: Name) -> bool:
-        text = name.text.casefold()
         return (
-            text in self._used
-            or name.terms in self._used
-            or text in self.bans.texts
-            or any(phrase <= name.terms for phrase in self.bans.phrases)
+            not self._used.isdisjoint(_keys(name))
             or any(_repeats(name, above) for above in self.ancestors)
+            or any(phrase <= name.terms for phrase in self._bans.phrases)
+            or name.text.casefold() in self._bans.texts
+            or self._bans.in_text(name.text)
         )
+
+    def nameless(self) -> Name:
+        """For a cluster without a word of its own. A ban on these words holds only for the bare name."""
+        texts = (f"{_NAMELESS} {n}" if n > 1 else _NAMELESS for n in count(1))
+        free = (
+            text
+            for text in texts
+            if not any(text.casefold() in each for each in (self._used, self._bans.texts))
+        )
+        return Name(next(free), frozenset())
+
+    def is_awkward(self, name: Name) -> bool:
+        """As "Cameras" and "Digital cameras" are side by side, or "Technology" is under "Education"."""
+        own, parent = name.terms - self._inherited, self.ancestors[0].subject if self.ancestors else None
+        is_astray = _is_broad(name) and parent is not None and not includes(parent, name.subject)
+        return is_astray or any(
+            own <= other or other <= own for term in own for other in self._siblings.get(term, ())
+        )
+
+
+def _is_broad(name: Name) -> bool:
+    return name.subject is not None and breadths().item(name.subject) > _BROAD
+
+
+def _keys(name: Name) -> list[str | Terms]:
+    return [name.text.casefold(), name.terms] if name.terms else [name.text.casefold()]
 
 
 def _repeats(name: Name, above: Name) -> bool:
     """A piece of an ancestor's name tells nothing new, and a broad subject under it is a step back."""
-    if above.is_list:
+    if above.parts:
         return False
-    is_broad = name.subject is not None and breadths()[name.subject] > 1
-    if _includes(name, above) or (is_broad and above.subject is None):
+    if includes(name.subject, above.subject) or (_is_broad(name) and above.subject is None):
         return True
     return bool(name.terms) and name.terms <= above.terms
 
 
-def choose_name(
-    sample: Sample, options: Sequence[Option], subtopics: Sequence[Subtopic], taken: Taken
-) -> Name:
-    free = [each for each in options if not taken.holds(_name(each))]
-    if not free:
-        spare = (Name(each.text, each.terms) for each in sample.candidates() if each.fitness > GRAMMATICAL)
-        nameless = (Name(f"{_NAMELESS} {n}" if n > 1 else _NAMELESS, frozenset()) for n in count(1))
-        return next(name for name in chain(spare, nameless) if not taken.holds(name))
-    best = max(free[:_CONTENDERS], key=lambda each: probability(each.merit) - _loss(each, subtopics))
-    names = _qualified(best, sample, taken.ancestors)
-    if best.odds.whole < 0 or best.share < _MOST:
-        parts = [_as_part(sample, each) for each in subtopics if not taken.holds(_name(each.options[0]))]
-        names = chain(_lists(sample, parts, free, best.merit), names)
-    return next((name for name in names if not taken.holds(name)), _name(best))
+def claim(sample: Sample) -> float:
+    """How much the cluster stands to lose if a sibling takes its best name."""
+    best = next(_names(sample), None)
+    return probability(best[0]) * len(sample.rows) ** 0.5 if best else 0
 
 
-def _loss(option: Option, subtopics: Sequence[Subtopic]) -> float:
+def choose_name(sample: Sample, size: int, subtopics: Sequence[Subtopic], taken: Taken) -> Name:
+    best, chance = None, -inf
+    minor = [each for each in subtopics if len(each.rows) < _MAIN * size]
+    for option in sample.options:
+        if probability(option.merit) <= chance:  # what follows can only take from it
+            break
+        if (name := sample.name(option)) and not taken.holds(name):
+            own = probability(option.merit - name.flaw) * (_AWKWARD if taken.is_awkward(name) else 1)
+            if (own := own - _loss(name, minor)) > chance:
+                best, chance = name, own
+    if chance < _SURE:
+        for odds, name in lists(_parts(sample, subtopics, taken), sample):
+            if probability(odds) > chance and not taken.holds(name):
+                best, chance = name, probability(odds)
+    names = chain(_qualified(best, sample, taken.ancestors), [best]) if best else sample.spare_names()
+    if taken.ancestors and chance < _SAME:
+        names = chain(_in_general(sample, taken.ancestors[0], chance), names)
+    return next((name for name in names if not taken.holds(name)), None) or taken.nameless()
+
+
+def _names(sample: Sample) -> Iterator[tuple[float, Name]]:
+    """With their log-odds, about the likeliest first."""
+    return ((each.merit - name.flaw, name) for each in sample.options if (name := sample.name(each)))
+
+
+def _loss(name: Name, subtopics: Sequence[Subtopic]) -> float:
     """How much less likely a subtopic is to get a good name, if its parent takes this one."""
-    name, loss = _name(option), 0.0
+    loss = 0.0
     for subtopic in subtopics:
-        left = (each.odds.whole for each in subtopic.options if not _repeats(_name(each), name))
-        loss = max(loss, probability(subtopic.options[0].odds.whole) - probability(next(left, -np.inf)))
+        names = _names(subtopic.sample)
+        if (best := next(names, None)) and _repeats(best[1], name):
+            left = (probability(odds) for odds, other in names if not _repeats(other, name))
+            loss = max(loss, probability(best[0]) - next(left, 0))
     return _SUBTOPIC * loss
 
 
-def _name(option: Option) -> Name:
-    return Name(option.candidate.text, option.candidate.terms, subject=option.candidate.subject)
+def _parts(sample: Sample, subtopics: Sequence[Subtopic], taken: Taken) -> list[Part]:
+    """The subtopics' best names, and the cluster's own that are good for a part of it."""
+    rows = set(sample.rows.tolist())
+    parts = [
+        Part(name, odds, rows.intersection(subtopic.rows.tolist()))
+        for subtopic in subtopics
+        for odds, name in islice(_names(subtopic.sample), 1)
+    ]
+    parts += [
+        Part(name, option.part, sample.holders(option.number))
+        for option in sample.options
+        if option.is_subject and option.part > 0 and (name := sample.name(option))
+    ]
+    good = (each for each in sorted(parts, key=lambda each: -each.odds) if each.odds > _LEAST_PART)
+    free = (each for each in good if not (taken.holds(each.name) or taken.is_awkward(each.name)))
+    return list(islice(free, _MOST_PARTS))
 
 
-def _qualified(option: Option, sample: Sample, ancestors: Sequence[Name]) -> Iterator[Name]:
+def _in_general(sample: Sample, parent: Name, chance: float) -> Iterator[Name]:
+    """For the subcluster that is left when its siblings have taken the particular subjects."""
+    wording = word_lists(sample.language).get("in_general")
+    if (
+        wording
+        and not parent.parts
+        and wording.format("") not in parent.text
+        and len(wording.format(parent.text)) <= LONGEST_LABEL
+    ):
+        is_same = any(name.text.casefold() == parent.text.casefold() for _, name in islice(_names(sample), 1))
+        if is_same or (chance < _TRUE and sample.share(parent) >= _ENOUGH):
+            yield Name(wording.format(parent.text), frozenset())
+
+
+def _qualified(noun: Name, sample: Sample, ancestors: Sequence[Name]) -> Iterator[Name]:
     """The noun after an ancestor's name that many documents have: "Excel macros" says more than "Macros"."""
-    noun = option.candidate
-    is_plain_subject = noun.subject is not None and noun.text.islower() and " and " not in noun.text
-    for above in ancestors if (noun.is_plain_noun or is_plain_subject) and sample.language == "en" else ():
+    is_subject, is_acronym = noun.subject is not None, noun.text.isalpha() and noun.text.isupper()
+    is_plain = noun.is_plain_noun or (is_subject and noun.text.islower() and " and " not in noun.text)
+    for above in ancestors if (is_plain or is_acronym) and sample.language == "en" else ():
+        is_proper_name = not above.text.islower() and above.subject is None
         if (
-            not (above.is_list or (is_plain_subject and above.subject is not None))
+            not above.parts
+            # "Replication logical decoding" would be a heap of words.
+            and (is_proper_name or (noun.is_plain_noun and " " not in noun.text))
             and _ATTRIBUTE.fullmatch(above.text)
             and above.terms.isdisjoint(noun.terms)
             and len(above.text + noun.text) < LONGEST_LABEL
-            and sample.coverage([above.terms])[0].mean() >= _ENOUGH
+            and sample.share(above) >= _ENOUGH
         ):
-            yield Name(f"{above.text} {noun.text.lower()}", above.terms | noun.terms)
-
-
-def _as_part(sample: Sample, subtopic: Subtopic) -> Option:
-    """A subtopic's best name, as an option for its parent."""
-    rows, best = set(subtopic.rows.tolist()), subtopic.options[0]
-    coverage = np.array([row in rows for row in sample.rows.tolist()], np.float32)
-    return replace(best, coverage=coverage, share=float(coverage.mean()), odds=Odds(-np.inf, best.odds.whole))
-
-
-def _lists(sample: Sample, subtopics: list[Option], own: list[Option], best: float) -> Iterator[Name]:
-    """Those that are likelier to be good than the `best` name's log-odds, the likeliest first.
-
-    A list is good if each name is good for a part of the cluster, and the parts make up most of it.
-    """
-    to_beat = probability(best)
-    # A lone word that few documents have is too often a stray, unless it is known to name a subject.
-    names = subtopics + [each for each in own if each.candidate.has_cue or not each.candidate.is_one_word]
-    sound = (
-        each
-        for each in names
-        if each.share >= _GAIN
-        and each.odds.part > (max(_LEAST_PHRASE, best) if each.candidate.subject is None else _LEAST_SUBJECT)
-    )
-    parts = sorted(sound, key=lambda each: -each.odds.part)[:_MOST_PARTS]
-    found = []
-    for chosen in chain.from_iterable(combinations(parts, n) for n in range(2, _LONGEST_LIST + 1)):
-        chance = _LIST * prod(probability(each.odds.part) for each in chosen)
-        if chance <= to_beat or not all(_may_join(*pair, sample) for pair in combinations(chosen, 2)):
-            continue
-        # The second best and the best description of each document
-        second, first = np.sort([each.coverage for each in chosen], axis=0)[-2:]
-        gain = min((each.coverage - second).clip(0).mean() for each in chosen)
-        chance *= float(first.mean()) ** 2
-        if gain >= max(_GAIN, second.mean()) and chance > to_beat:
-            found.append((chance, sorted(chosen, key=lambda each: -each.share)))
-    for _, largest_first in sorted(found, key=lambda pair: -pair[0]):
-        text = listed([_in_a_sentence(each.candidate, sample) for each in largest_first], sample.language)
-        if len(text) <= LONGEST_LABEL:
-            yield Name(
-                text, frozenset().union(*(each.candidate.terms for each in largest_first)), is_list=True
-            )
-
-
-def _in_a_sentence(name: Candidate, sample: Sample) -> str:
-    return name.text.lower() if name.is_plain_noun and sample.language == "en" else name.text
-
-
-def _may_join(first: Option, second: Option, sample: Sample) -> bool:
-    one, other = first.candidate, second.candidate
-    return (
-        not (_includes(one, other) or _includes(other, one))
-        and one.text.casefold() not in other.text.casefold()
-        and other.text.casefold() not in one.text.casefold()
-        and sample.roots(one.terms).isdisjoint(sample.roots(other.terms))
-    )
-
-
-def _includes(broad: Candidate | Name, narrow: Candidate | Name) -> bool:
-    return (
-        broad.subject is not None
-        and narrow.subject is not None
-        and includes()[broad.subject, narrow.subject] > 0
-    )
+            text = noun.text.lower() if is_plain else noun.text
+            yield Name(f"{above.text} {text}", above.terms | noun.terms)

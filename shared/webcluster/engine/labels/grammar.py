@@ -49,11 +49,11 @@ def as_noun_phrase(
 
 def is_vague(text: str, language: str) -> bool:
     """Whether the text is one word that is too general for a label."""
-    return text.lower().lstrip("0123456789.,- ") in _vague_words(language)
+    return text.lower().lstrip("0123456789.,- ") in vague_words(language)
 
 
 @cache
-def _vague_words(language: str) -> set[str]:
+def vague_words(language: str) -> set[str]:
     """With their regular plurals, as far as English and the Romance languages have them."""
     words = listed_words(language, "vague")
     plurals = {word + ending for word in words for ending in ("s", "es")}
@@ -83,7 +83,9 @@ def _english(text: str) -> float:
     fitness = UNLIKELY if has_verb or is_predicate or words[-1] in modifiers else 1.0
     if last.endswith("ing") and last.islower():
         fitness *= 0.8
-    if last.islower():  # many words in small letters are likelier a piece of a sentence than a term
+    if (
+        len(words) > 3 and last.islower()
+    ):  # many words in small letters are likelier a piece of a sentence than a term
         fitness *= 0.7 ** max(0, sum(map(str.islower, text.split())) - 3)
     return fitness
 

@@ -3,17 +3,16 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cache
 from itertools import chain
 
 import numpy as np
 
 from webcluster.engine.features.embedding import Embedding
-from webcluster.engine.labels.candidates import Family, Sample, Terms
-from webcluster.engine.labels.choice import Bans, Name, Subtopic, Taken, choose_name
-from webcluster.engine.labels.excerpt import Reader
-from webcluster.engine.labels.options import Option
-from webcluster.engine.labels.ranking import rank_candidates
-from webcluster.engine.labels.subject_options import CueWords
+from webcluster.engine.labels.candidates import Candidates, Name, Sample, Terms
+from webcluster.engine.labels.choice import Bans, Subtopic, Taken, choose_name, claim
+from webcluster.engine.labels.excerpt import Excerpt, Reader
+from webcluster.engine.labels.meaning import Meanings
 from webcluster.engine.labels.wording import heading
 from webcluster.engine.text.corpus import Corpus, Role
 from webcluster.engine.text.matching import ABSENT, hold_phrases, phrase_terms
@@ -21,6 +20,7 @@ from webcluster.engine.types import Topic
 from webcluster.parameters import Parameters
 
 _FEWEST_SAMPLED, _MOST_SAMPLED, _JOB_SAMPLE = 12, 100, 10_000  # documents of a topic, and of all
+_BATCH = 600  # documents of an excerpt, unless one family has more
 
 
 @dataclass(frozen=True)
@@ -42,33 +42,32 @@ def label_topics(
     for number, topic in enumerate(topics):
         families[topic.parent].append(number)
     reader = Reader(corpus, parameters)
-    cue_words = CueWords(corpus, reader.common_languages)
-    samples = _samples(corpus, reader, topics, families, labels, parameters, cue_words.terms)
-    options = _without_banned(rank_candidates(corpus, samples, cue_words, embedding), samples, parameters)
+    meanings = Meanings(embedding, embedding.encoder) if embedding and embedding.encoder else None
+    unnamed = {
+        parent: siblings for parent, siblings in families.items() if not labels.keys() >= set(siblings)
+    }
+    samples: dict[int, Sample] = {}
+    for numbers, excerpt in _excerpts(reader, topics, unnamed, len(corpus.documents)):
+        candidates = Candidates(corpus, excerpt, parameters.query, meanings)
+        samples |= {
+            n: Sample(candidates, group)
+            for group, n in enumerate(numbers)
+            if n is not None and n not in labels
+        }
 
     names = {number: Name(label.text, _terms(label.text, corpus)) for number, label in labels.items()}
-    bans = Bans(
-        {" ".join(text.casefold().split()) for text in [*parameters.banned_labels, parameters.query or ""]},
-        {terms for terms in (_own(phrase, corpus) - {ABSENT} for phrase in reader.banned) if len(terms) > 1},
-    )
-    for parent, siblings in families.items():
-        ancestors = [names[number] for number in _lineage(parent, topics)]
-        taken = Taken(ancestors, bans)
+    bans = _bans(corpus, reader, {sample.language for sample in samples.values()}, parameters)
+    for parent, siblings in unnamed.items():
+        taken = Taken([names[number] for number in _lineage(parent, topics)], bans)
         for number in names.keys() & siblings:
             taken.add(names[number])
-        # The topic with the strongest claim to a phrase chooses first.
-        claims = {n: options[n][0].merit if options[n] else -np.inf for n in siblings if n in samples}
-        for number in sorted(claims, key=claims.__getitem__, reverse=True):
+        for number in sorted((n for n in siblings if n in samples), key=lambda n: -claim(samples[n])):
             sample, children = samples[number], families.get(number, [])
             for child in names.keys() & children:
                 taken.add(names[child])
-            alike = (
-                child
-                for child in children
-                if options.get(child) and samples[child].language == sample.language
-            )
-            subtopics = [Subtopic(topics[child].rows, options[child]) for child in alike]
-            name = choose_name(sample, options[number], subtopics, taken)
+            alike = (n for n in children if n in samples and samples[n].language == sample.language)
+            subtopics = [Subtopic(topics[n].rows, samples[n]) for n in alike]
+            name = choose_name(sample, len(topics[number].rows), subtopics, taken)
             names[number] = name
             taken.add(name)
             text = heading(name.text, sample.language)
@@ -76,39 +75,41 @@ def label_topics(
     return [labels[number] for number in range(len(topics))]
 
 
-def _samples(
-    corpus: Corpus,
-    reader: Reader,
-    topics: Sequence[Topic],
-    families: Mapping[int | None, list[int]],
-    fixed: Mapping[int, Label],
-    parameters: Parameters,
-    cue_terms: set[int],
-) -> dict[int, Sample]:
-    samples: dict[int, Sample] = {}
-    for parent, siblings in families.items():
-        if all(number in fixed for number in siblings):
-            continue
+def _excerpts(
+    reader: Reader, topics: Sequence[Topic], families: Mapping[int | None, list[int]], row_count: int
+) -> Iterator[tuple[list[int | None], Excerpt]]:
+    """With each group's topic. One excerpt holds many families, since a small one costs nearly as much."""
+    numbers: list[int | None] = []
+    batch, limits, size = [], [], 0
+    for place, (parent, siblings) in enumerate(families.items(), 1):
         members = [topics[number].rows for number in siblings]
-        everyone = np.arange(len(corpus.documents)) if parent is None else topics[parent].rows
-        rest = np.setdiff1d(everyone, np.concatenate(members), assume_unique=True)
+        everyone = np.arange(row_count) if parent is None else topics[parent].rows
+        members.append(everyone[np.isin(everyone, np.concatenate(members), invert=True, kind="table")])
         share = _JOB_SAMPLE // len(siblings if parent is None else topics)
-        excerpt = reader.excerpt([*members, rest], min(max(share, _FEWEST_SAMPLED), _MOST_SAMPLED))
-        family = Family(corpus, excerpt, parameters.query, cue_terms)
-        samples |= {n: Sample(family, group) for group, n in enumerate(siblings) if n not in fixed}
-    return samples
+        numbers += [*siblings, None]
+        batch.append(members)
+        limits.append(min(max(share, _FEWEST_SAMPLED), _MOST_SAMPLED))
+        size += sum(min(len(rows), limits[-1]) for rows in members)
+        if size >= _BATCH or place == len(families):
+            yield numbers, reader.excerpt(batch, limits)
+            numbers, batch, limits, size = [], [], [], 0
 
 
-def _without_banned(
-    options: dict[int, list[Option]], samples: Mapping[int, Sample], parameters: Parameters
-) -> dict[int, list[Option]]:
-    """The excerpts hold no banned phrase, but a general subject or a dictionary form may."""
-    if not (bans := [*parameters.banned_labels, *parameters.stop_words]):
-        return options
-    texts = list({option.candidate.text for option in chain.from_iterable(options.values())})
-    holds = hold_phrases(texts, bans, {sample.language for sample in samples.values()})
-    banned = {text for text, held in zip(texts, holds, strict=True) if held}
-    return {n: [each for each in options[n] if each.candidate.text not in banned] for n in options}
+def _bans(corpus: Corpus, reader: Reader, languages: set[str], parameters: Parameters) -> Bans:
+    texts = {
+        " ".join(text.casefold().split()) for text in [*parameters.banned_labels, parameters.query or ""]
+    }
+    phrases = [*parameters.banned_labels, *parameters.stop_words]
+
+    @cache
+    def in_text(text: str) -> bool:
+        return bool(phrases) and hold_phrases([text], phrases, languages)[0]
+
+    return Bans(
+        texts,
+        in_text,
+        {terms for terms in (_own(phrase, corpus) - {ABSENT} for phrase in reader.banned) if len(terms) > 1},
+    )
 
 
 def _lineage(number: int | None, topics: Sequence[Topic]) -> Iterator[int]:

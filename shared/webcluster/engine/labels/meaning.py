@@ -1,10 +1,9 @@
-"""The vectors of documents, phrases and general subjects, as labelling compares them."""
+"""The vectors of documents and general subjects, as labelling compares them."""
 
 import numpy as np
 
 from webcluster.engine.encoders.protocol import Encoder
 from webcluster.engine.features.embedding import Embedding
-from webcluster.engine.labels.odds import MeaningEvidence
 from webcluster.engine.labels.subjects import subject_vectors
 from webcluster.engine.types import Floats, Integers
 
@@ -22,7 +21,7 @@ class Meanings:
             common = _unit(subjects.mean(axis=0))
             _subjects[encoder.identity] = common, _without(common, subjects)
         self._common, self.subjects = _subjects[encoder.identity]
-        self._vectors, self._encoder = embedding.vectors, encoder
+        self._vectors = embedding.vectors
         self._shared = _LIST * self._vectors.mean(axis=0)
         self._query = None if embedding.query is None else _without(self._common, embedding.query[None])[0]
 
@@ -31,20 +30,6 @@ class Meanings:
         vectors = self._vectors[rows]
         vectors = _without(self._common, vectors - self._shared * vectors.any(axis=1, keepdims=True))
         return vectors if self._query is None else _without(self._query, vectors, _QUERY)
-
-    def phrases(self, texts: list[str]) -> Floats:
-        return _without(self._common, self._encoder.encode(texts))
-
-    def evidence(self, phrases: Floats, members: Floats) -> list[MeaningEvidence]:
-        """For each phrase, as a label for these documents."""
-        size = len(members)
-        coherence = float(np.vecdot(members, _unit(members.sum(axis=0) - members)).sum()) / size
-        # Capped at the upper quartile, so that a phrase gains nothing from fitting a few members very well.
-        similarities = np.sort(phrases @ members.T, axis=1)
-        capped = np.minimum(similarities, similarities[:, 3 * (size - 1) // 4, None]).sum(axis=1)
-        centralities = (capped / size / max(coherence, 0.05)).clip(0, 1.2).tolist()
-        topicalities = (phrases @ self.subjects.T).max(axis=1).tolist()
-        return [MeaningEvidence(1, *pair) for pair in zip(topicalities, centralities, strict=True)]
 
 
 def _unit(vectors: Floats) -> Floats:

@@ -1,131 +1,100 @@
-"""Gives each cluster its options, phrases and general subjects, with the odds that each is a good label."""
+"""Gives each group of an excerpt its options, phrases and general subjects, the best first."""
 
-from collections.abc import Mapping
-from itertools import groupby
-from math import exp, log
+from typing import NamedTuple
 
 import numpy as np
 
-from webcluster.engine.features.embedding import Embedding
-from webcluster.engine.labels.candidates import Sample
-from webcluster.engine.labels.meaning import Meanings
-from webcluster.engine.labels.odds import MEANING, PHRASES, Odds, PhraseEvidence
-from webcluster.engine.labels.options import Option, best_first
-from webcluster.engine.labels.subject_options import CueWords, SubjectFinder
-from webcluster.engine.text.corpus import Corpus
-from webcluster.engine.types import Floats
+from webcluster.engine.labels.excerpt import Excerpt, Flags, runs, shifted
+from webcluster.engine.labels.odds import PHRASES, Odds
+from webcluster.engine.labels.phrases import Phrases, Scores
+from webcluster.engine.labels.subject_options import SubjectOptions
+from webcluster.engine.text.corpus import Role
+from webcluster.engine.text.words import Gap
 
-# A phrase's strength, by which it is compared with its rivals:
-_SHARE_POWER, _ONE_WORD = 1.8, 0.37
-_IN_TITLES, _IN_A_SITES_TITLES = 2, 6  # a site's texts repeat headings and sample code
-_MOST = 0.6  # of a cluster
-_EVERYWHERE = 0.5  # of a site's pages
-
-_SURE = 0.3  # the log-odds from which a cluster's phrases are not encoded
-_ENCODED, _RIVAL = 2, 1.0  # how many at most, and how far below the best
+# The log-odds that a phrase gains if it sets all of a cluster apart: it says more than a subject.
+_PROPER_NAME, _COMMON_NOUN = 1.6, 0.6
+_HOPELESS = -3.5  # log-odds of naming even a part
 
 
-def rank_candidates(
-    corpus: Corpus, samples: Mapping[int, Sample], cue_words: CueWords, embedding: Embedding | None
-) -> dict[int, list[Option]]:
-    """The options of each topic that has a sample, the best first. Siblings' samples stand together."""
-    if not samples:
-        return {}
-    is_one_site = next(iter(samples.values())).family.excerpt.is_one_site
-    everywhere = _terms_all_over_a_site(corpus) if is_one_site else set()
-    meanings = Meanings(embedding, embedding.encoder) if embedding and embedding.encoder else None
-    subjects = meanings.subjects if meanings else None
-    options: dict[int, list[Option]] = {}
-    members: dict[int, Floats] = {}  # of the clusters that are in doubt
-    for family, group in groupby(samples, lambda number: samples[number].family):
-        phrases = {number: _phrases(samples[number], everywhere) for number in group}
-        options |= {number: best_first(found) for number, found in phrases.items()}
-        # Cue words alone are weaker evidence than vectors, so they count only where no phrase will do.
-        if not (
-            numbers := [n for n in phrases if meanings or all(each.share < _MOST for each in phrases[n])]
-        ):
-            continue
-        vectors = meanings.documents(family.excerpt.rows) if meanings else None
-        finder = SubjectFinder(corpus, family.excerpt, cue_words, vectors, subjects)
-        for number in numbers:
-            sample = samples[number]
-            options[number] = best_first(phrases[number] + finder.options(sample))
-            if vectors is not None and _rivals(options[number]) and vectors[sample.documents].any():
-                members[number] = vectors[sample.documents]
-    if meanings and members:
-        options |= _by_meaning({number: options[number] for number in members}, members, meanings)
-    return options
+class Option(NamedTuple):
+    merit: float  # the log-odds that it is a good label for the cluster
+    part: float  # and that it is a good name for at least a part of it
+    is_subject: bool
+    number: int  # of the subject, or of the excerpt's phrase
 
 
-def _by_meaning(
-    options: Mapping[int, list[Option]], members: Mapping[int, Floats], meanings: Meanings
-) -> dict[int, list[Option]]:
-    rivals = {number: _rivals(found) for number, found in options.items()}
-    texts = list(dict.fromkeys(each.candidate.text for found in rivals.values() for each in found))
-    vector_of = dict(zip(texts, meanings.phrases(texts), strict=True))
-    for number, found in rivals.items():
-        phrases = np.array([vector_of[each.candidate.text] for each in found])
-        for each, evidence in zip(found, meanings.evidence(phrases, members[number]), strict=True):
-            gain = MEANING.odds(evidence)
-            each.odds = Odds(each.odds.whole + gain.whole, each.odds.part + gain.part)
-    return {number: best_first(found) for number, found in options.items()}
+def rank_options(excerpt: Excerpt, phrases: Phrases, subjects: SubjectOptions) -> list[list[Option]]:
+    odds = _phrase_odds(excerpt, phrases, subjects)
+    is_name = (~excerpt.is_lower[phrases.words] & phrases.is_own).any(axis=0)
+    share = phrases.fewest / excerpt.sizes[phrases.groups]
+    odds[0] += np.where(is_name, _PROPER_NAME, _COMMON_NOUN) * share * phrases.rarity
+    merit, part = np.hstack([odds, subjects.odds]).round(4)
+    groups = np.concatenate([phrases.groups, subjects.groups])
+    numbers = np.concatenate([np.arange(len(phrases.groups)), subjects.subjects])
+    is_subject = np.arange(len(groups)) >= len(phrases.groups)
+    kept = (part > _HOPELESS).nonzero()[0]
+    order = kept[np.lexsort((-merit[kept], groups[kept]))]
+    options = list(map(Option, *(each[order].tolist() for each in (merit, part, is_subject, numbers))))
+    ends: list[int] = np.bincount(groups[kept], minlength=len(excerpt.sizes)).cumsum().tolist()
+    return [options[start:end] for start, end in zip([0, *ends], ends, strict=False)]
 
 
-def _rivals(options: list[Option]) -> list[Option]:
-    """Encoding is slow, so only phrases that might win, and might not deserve to, are checked."""
-    if not options or options[0].odds.whole > _SURE:
-        return []
-    close = (each for each in options[:_ENCODED] if each.odds.whole > options[0].odds.whole - _RIVAL)
-    return [each for each in close if each.candidate.subject is None]
+def _phrase_odds(excerpt: Excerpt, phrases: Phrases, subjects: SubjectOptions) -> Odds:
+    groups, words, is_own = phrases.groups, phrases.words, phrases.is_own
+    sizes, uses = excerpt.sizes[groups], phrases.spans[1] - phrases.spans[0]
+    owners, places = runs(uses)
+    starts = phrases.starts[phrases.spans[0][owners] + places]
+    ends, documents = starts + phrases.lengths[owners], excerpt.documents[starts]
 
+    def mean(of_occurrences: Scores | Flags) -> Scores:
+        means: Scores = np.bincount(owners, of_occurrences) / uses
+        return means
 
-def _phrases(sample: Sample, everywhere: set[int]) -> list[Option]:
-    # "Debian" says nothing in Debian's manual.
-    candidates = [
-        each
-        for each in sample.shortlist()
-        if not (each.is_one_word and not each.is_plain_noun and each.terms <= everywhere)
-    ]
-    if not candidates:
-        return []
-    size = len(sample.rows)
-    coverage, in_titles = sample.coverage([each.terms for each in candidates])
-    shares, titles = (coverage.sum(axis=1) / size).tolist(), (in_titles.sum(axis=1) / size).tolist()
-    holders = (coverage == 1).sum(axis=1).tolist()
-    per_title = _IN_A_SITES_TITLES if sample.family.excerpt.is_one_site else _IN_TITLES
-    strengths = [
-        each.support
-        * each.fitness
-        * share**_SHARE_POWER
-        * exp(per_title * title * each.rarity)
-        * (_ONE_WORD if each.is_one_word else 1)
-        for each, share, title in zip(candidates, shares, titles, strict=True)
-    ]
-    strongest = max(*strengths, 1e-9)
-    options = []
-    for n, each in enumerate(candidates):
-        evidence = PhraseEvidence(
-            constant=1,
-            log_size=log(size),
-            log_strength=log(strengths[n] / strongest + 0.01),
-            log_fitness=log(each.fitness + 0.02),
-            log_share=log(shares[n] + 0.05),
-            share_of_holders=holders[n] / size,
-            share_of_titles=titles[n],
-            dominance=(holders[n] / size) ** 2 * (strengths[n] == strongest),
-            is_in_no_title=sample.has_titles and not titles[n],
-            is_for_two=size == 2,
-            has_one_holder=holders[n] <= 1,
-            is_one_word=each.is_one_word,
-            has_query=each.has_query,
-            has_cue=each.has_cue,
+    # Of each word: whether it goes on from the one before, with no sign or stop word between them
+    is_word = excerpt.roles <= Role.GENERIC
+    runs_on = (excerpt.gaps != Gap.BREAK) & is_word
+    goes_on, is_preceded = (
+        mean(runs_on[ends]),
+        mean((runs_on & shifted(is_word & ~excerpt.in_query, 1))[starts]),
+    )
+    is_capital = ~excerpt.is_lower
+    support = np.log(phrases.support + 0.01)
+    shortfall = support[groups.searchsorted(groups)] - support
+    is_one_word, is_lower = phrases.lengths == 1, ~(is_capital[words] & is_own).any(axis=0)
+    return PHRASES.odds(
+        # How much of the cluster has it
+        log_documents=np.log(phrases.documents),
+        share=phrases.documents / sizes,
+        log_share_of_rarest_word=np.log(phrases.fewest / sizes + 0.05),
+        log_share_of_commonest_word=np.log(phrases.most / sizes + 0.05),
+        is_in_one_document=phrases.most == 1,
+        is_for_two=sizes == 2,  # documents, which may share a word by chance
+        # How much it matters to them
+        share_of_titles=phrases.titles / sizes,
+        log_repeats=np.log(uses / phrases.documents),
+        lateness=mean(excerpt.is_late[starts]),
+        oddness_of_holders=mean((excerpt.ranks[documents] + 0.5) / sizes[owners]),
+        agreement=subjects.agreement(groups, words),
+        # How it compares with its rivals, and with other clusters
+        shortfall=shortfall,
+        dominance=(shortfall == 0) * (phrases.fewest / sizes) ** 2,
+        rarity=phrases.rarity,
+        own_share=phrases.own_share,
+        # Whether it is a whole name
+        wholeness=phrases.wholeness,
+        goes_on=goes_on,
+        always_goes_on=goes_on == 1,
+        is_preceded=is_preceded,
+        is_always_preceded=is_preceded == 1,
+        cuts_a_name=mean((runs_on & is_capital & shifted(is_capital, 1))[ends]),
+        is_heading_in_a_site=mean(
+            excerpt.in_title[starts] & (excerpt.gaps[starts] == Gap.BREAK) & (excerpt.gaps[ends] == Gap.BREAK)
         )
-        is_word = each.is_one_word and each.is_plain_noun and holders[n] < size
-        is_telling = not is_word and (titles[n] > 0 or not sample.has_titles)
-        options.append(Option(each, coverage[n], shares[n], PHRASES.odds(evidence), is_telling))
-    return options
-
-
-def _terms_all_over_a_site(corpus: Corpus) -> set[int]:
-    pages = np.bincount(corpus.counts.indices)
-    return set(np.flatnonzero(pages > _EVERYWHERE * len(corpus.documents)).tolist())
+        * excerpt.is_one_site
+        > 0,
+        ends_weakly=(excerpt.is_weak[words[-1]] | (excerpt.roles[words[-1]] != Role.SUBJECT)) & is_own[-1],
+        has_query=phrases.has_query,
+        is_one_word=is_one_word,
+        is_lower=is_lower,
+        is_one_common_word=is_one_word & is_lower,
+    )

@@ -1,25 +1,24 @@
 """The table of general subjects, such as Sports, with their vectors and the words that describe them."""
 
-import csv
 import hashlib
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
-from functools import cache
+from functools import cache, lru_cache
 from importlib.resources import files
-from itertools import chain, islice
+from itertools import chain, count, islice, zip_longest
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import numpy as np
 
 from webcluster.engine.encoders.protocol import Encoder
-from webcluster.engine.labels.grammar import is_vague
+from webcluster.engine.labels.grammar import vague_words
 from webcluster.engine.text.corpus import Role
 from webcluster.engine.text.stop_words import word_lists
 from webcluster.engine.text.vocabulary import read_words
 from webcluster.engine.text.words import words_of
-from webcluster.engine.types import Floats
+from webcluster.engine.types import Floats, Integers
 
 
 @cache
@@ -29,24 +28,28 @@ def general_subjects() -> Sequence[Mapping[str, str]]:
     A broader subject stands before its narrower ones.
     """
     lines = (files(__package__) / "general_subjects.tsv").read_text("utf-8").splitlines()
-    return list(csv.DictReader(lines, delimiter="\t"))
+    header, *rows = (line.split("\t") for line in lines)
+    return [dict(zip(header, row, strict=True)) for row in rows]
 
 
 @cache
-def includes() -> Floats:
-    """(subjects, subjects) 1 where the first is the second, or broader than it."""
-    numbers = {subject["en"]: number for number, subject in enumerate(general_subjects())}
-    matrix = np.eye(len(numbers), dtype=np.float32)
+def lineages() -> list[list[int]]:
+    """Each subject, then its broader ones."""
+    found: dict[str, list[int]] = {"": []}
     for number, subject in enumerate(general_subjects()):
-        if subject["broader"]:
-            matrix[:, number] += matrix[:, numbers[subject["broader"]]]
-    return matrix
+        found[subject["en"]] = [number, *found[subject["broader"]]]
+    return list(found.values())[1:]
+
+
+def includes(broad: int | None, narrow: int | None) -> bool:
+    """Whether both are subjects, and the first is the second or broader than it."""
+    return narrow is not None and broad in lineages()[narrow]
 
 
 @cache
-def breadths() -> list[int]:
+def breadths() -> Integers:
     """How many subjects each includes, itself too."""
-    return list(map(int, includes().sum(axis=1)))
+    return np.bincount(list(chain.from_iterable(lineages())))
 
 
 @cache
@@ -55,24 +58,35 @@ def name_stems(language: str) -> list[list[str]]:
     return _stems(_names(language), language)
 
 
-@cache
-def cues(language: str) -> Mapping[str, list[int]]:
-    """The subjects that each stem describes. English cues serve any language, since many are names."""
-    own = word_lists(language).get("cues", {})
-    words = [
+@lru_cache(maxsize=32)
+def cues(languages: frozenset[str]) -> tuple[Mapping[str, int], Integers]:
+    """A number from 1 for each stem that describes a subject, and by that number, the subjects' table."""
+    subjects: defaultdict[str, set[int]] = defaultdict(set)
+    for language in sorted(languages):
+        for number, stems in enumerate(_stems(_cue_words(language), language)):
+            for stem in stems:
+                if len(stem) > 1:
+                    subjects[stem].add(number)
+    return dict(zip(subjects, count(1))), padded([(), *subjects.values()])
+
+
+def padded(subjects: Sequence[Iterable[int]]) -> Integers:
+    """A table with a row for each list, filled up with a number after the last subject's."""
+    return np.array(list(zip_longest(*subjects, fillvalue=len(general_subjects())))).T.copy()
+
+
+def _cue_words(language: str) -> list[list[str]]:
+    """Of each subject. English cues serve any language, since many are names."""
+    own, vague = word_lists(language).get("cues", {}), vague_words(language)
+    return [
         [
-            *(word for word in name if not is_vague(word, language)),
+            # Where there are few cues, the words of the name help out.
+            *(word for word in name if language != "en" and word.lower() not in vague),
             *filter(str.isalpha, [subject["en"], *subject["cues"].split(", ")]),
             *own.get(subject["en"], "").split(),
         ]
         for subject, name in zip(general_subjects(), _names(language), strict=True)
     ]
-    subjects = defaultdict(list)
-    for number, stems in enumerate(_stems(words, language)):
-        for stem in set(stems):
-            if len(stem) > 1:
-                subjects[stem].append(number)
-    return dict(subjects)
 
 
 @cache
@@ -91,7 +105,9 @@ def subject_vectors(encoder: Encoder) -> Floats:
 
     Encoding them takes about a second, so they are kept on disk with the models.
     """
-    passages = [f"{subject['en']}: {subject['cues']}" for subject in general_subjects()]
+    passages = [
+        f"This page is about {subject['en']}, such as {subject['cues']}." for subject in general_subjects()
+    ]
     key = hashlib.sha256("\n".join([encoder.identity, *passages]).encode()).hexdigest()[:32]
     vectors: Floats
     try:

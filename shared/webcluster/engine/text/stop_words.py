@@ -18,6 +18,7 @@
 | `head_first` | true where adjectives follow their noun |
 | `cues` | words for each general subject, by its English name |
 | `and`, `comma` | what stands between the names of a list |
+| `in_general` | the name of a subcluster on its parent's subject as a whole, with {} for the parent's |
 """
 
 import re

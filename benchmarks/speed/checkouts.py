@@ -20,11 +20,11 @@ def python_path(checkout):
 
 
 @contextmanager
-def deployed_baseline(name):
+def deployed_baseline(name, **settings):
     """The baseline's service, or None if BASELINE_CHECKOUT is not set."""
     with ExitStack() as stack:
         service = None
         if BASELINE:
             with patch.dict(os.environ, PYTHONPATH=python_path(BASELINE)):
-                service = stack.enter_context(deployed(name))
+                service = stack.enter_context(deployed(name, **settings))
         yield service

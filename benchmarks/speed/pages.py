@@ -5,6 +5,7 @@ import subprocess
 import sys
 
 from benchmarks.speed.baselines import fetch_alone, script
+from benchmarks.speed.checkouts import deployed_baseline
 from benchmarks.speed.harness import (
     DEPLOYMENTS,
     Caller,
@@ -31,18 +32,22 @@ def run(data):
         "Script / job",
         "Repeated",
         "CPU a page",
+        "Baseline",
     )
     for tls in (False, True):
         with site(data, tls) as (url, ca_file):
             urls = page_urls(data, url)
             for name in DEPLOYMENTS:
-                with deployed(name, **({"ca_bundle": ca_file} if tls else {})) as service:
-                    _over_http(f"{name}, HTTP{'S' * tls}", service, urls, ca_file)
+                settings = {"ca_bundle": ca_file} if tls else {}
+                with deployed(name, **settings) as service, deployed_baseline(name, **settings) as baseline:
+                    _over_http(
+                        f"{name}, HTTP{'S' * tls}", service, baseline and Caller(baseline), urls, ca_file
+                    )
                     if name == "serve" and not tls:
                         _from_the_command_line(service, urls)
 
 
-def _over_http(name, service, urls, ca_file):
+def _over_http(name, service, baseline, urls, ca_file):
     timed, caller, context = Stopwatch(), Caller(service), ssl.create_default_context(cafile=ca_file)
     worker, cpu = (service.workers or [service.server])[0], 0
     for turn in range(_ROUNDS):
@@ -55,6 +60,10 @@ def _over_http(name, service, urls, ca_file):
         caller.forget()
         with timed("fetch"):
             fetch_alone(urls, context)
+        if baseline:
+            with timed("baseline"):
+                baseline.job({"urls": urls})
+            baseline.forget()
         if not ca_file and turn % 3 == 0:
             with timed("script"):
                 script(urls)
@@ -69,6 +78,7 @@ def _over_http(name, service, urls, ca_file):
         *scripted,
         again,
         duration(cpu / _ROUNDS / len(urls)),
+        duration(timed["baseline"]) if baseline else "",
     )
 
 
@@ -92,4 +102,12 @@ def _from_the_command_line(service, urls):
                 service.delete(f"/jobs/{job['id']}")
     for name in list(commands)[:2]:
         ratio = f"{timed['script'] / timed[name]:.1f}x"
-        row(f"{name}, with start-up", duration(timed[name]), "", "", duration(timed["script"]), ratio, "", "")
+        row(
+            f"{name}, with start-up",
+            duration(timed[name]),
+            "",
+            "",
+            duration(timed["script"]),
+            ratio,
+            *[""] * 3,
+        )

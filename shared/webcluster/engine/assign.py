@@ -6,10 +6,11 @@ import numpy as np
 
 from webcluster.engine.blas import one_blas_thread
 from webcluster.engine.clustering.similarity import take
-from webcluster.engine.earlier_result import check_vectors, comparing, filled, originals, top_level
+from webcluster.engine.earlier_result import check_vectors, comparing, filled, top_level
 from webcluster.engine.encoders.protocol import Encoder
 from webcluster.engine.pipeline import featurise
 from webcluster.engine.placement import Placer, deepest_clusters
+from webcluster.engine.text.corpus import originals
 from webcluster.engine.types import UNCLUSTERED, Cluster, Clustering, Document
 from webcluster.parameters import Parameters
 

@@ -53,9 +53,3 @@ def filled(tree: Sequence[Cluster], places: Integers, scores: Floats) -> list[Cl
         return sorted(kept, key=lambda cluster: (-cluster.size, cluster.id))
 
     return fill(tree)
-
-
-def originals(rows: Integers) -> list[int | None]:
-    """For each document, the first with the same corpus row, unless that is itself."""
-    _, firsts, copy_of = np.unique(rows, return_index=True, return_inverse=True)
-    return [None if first == index else first for index, first in enumerate(firsts[copy_of].tolist())]

@@ -20,7 +20,7 @@ from webcluster.engine.features.selection import select_terms
 from webcluster.engine.features.semantic import semantic_features
 from webcluster.engine.labels import Label, label_topics
 from webcluster.engine.text.analysis import analyse
-from webcluster.engine.text.corpus import Corpus
+from webcluster.engine.text.corpus import Corpus, originals
 from webcluster.engine.types import (
     UNCLUSTERED,
     Cluster,
@@ -51,7 +51,7 @@ def cluster_documents(
         clusters=_clusters(topics, labels, corpus),
         groups=top.groups[corpus.rows],
         scores=top.scores[corpus.rows],
-        duplicate_of=_originals(corpus),
+        duplicate_of=originals(corpus.rows),
         features=take(features, corpus.rows),
         language=corpus.language,
         algorithm=method.algorithm,
@@ -130,8 +130,3 @@ def _clusters(topics: Sequence[Topic], labels: Sequence[Label], corpus: Corpus) 
     for cluster in clusters:
         cluster.subclusters.sort(key=lambda subcluster: -subcluster.size)
     return top
-
-
-def _originals(corpus: Corpus) -> list[int | None]:
-    firsts: list[int] = corpus.positions[corpus.rows].tolist()
-    return [None if first == position else first for position, first in enumerate(firsts)]

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from webcluster.engine.features.embedding import Embedding
 from webcluster.engine.features.selection import tf_idf
-from webcluster.engine.features.vectors import unit_rows
+from webcluster.engine.features.vectors import unit_rows, without_direction
 from webcluster.engine.text.corpus import Corpus
 from webcluster.engine.types import UNCLUSTERED, Cluster, Floats, Integers
 
@@ -201,4 +201,4 @@ def _meanings(corpus: Corpus, embedding: Embedding | None) -> Floats:
         return np.zeros((len(corpus.documents), 0), np.float32)
     if embedding.query is None or not corpus.is_query.any():
         return embedding.vectors
-    return unit_rows(embedding.vectors - np.outer(embedding.vectors @ embedding.query, embedding.query))
+    return without_direction(embedding.vectors, embedding.query)

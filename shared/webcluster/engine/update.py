@@ -8,14 +8,14 @@ import numpy as np
 from webcluster.engine.arrivals import Arrivals
 from webcluster.engine.blas import one_blas_thread
 from webcluster.engine.clustering.similarity import take
-from webcluster.engine.earlier_result import check_vectors, comparing, filled, originals, top_level
+from webcluster.engine.earlier_result import check_vectors, comparing, filled, top_level
 from webcluster.engine.encoders.protocol import Encoder
 from webcluster.engine.features.embedding import Embedding
 from webcluster.engine.labels import Label, label_topics
 from webcluster.engine.pipeline import featurise, find_topics
 from webcluster.engine.placement import Placer, deepest_clusters, representatives, walk
 from webcluster.engine.recognition import Edition, recognise
-from webcluster.engine.text.corpus import Corpus
+from webcluster.engine.text.corpus import Corpus, originals
 from webcluster.engine.types import UNCLUSTERED, Cluster, Clustering, Integers, Topic
 from webcluster.methods import choose_method
 from webcluster.parameters import Parameters

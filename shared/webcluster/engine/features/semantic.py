@@ -10,7 +10,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from webcluster.engine.features.embedding import Embedding
-from webcluster.engine.features.vectors import unit_rows
+from webcluster.engine.features.vectors import unit_rows, without_direction
 from webcluster.engine.profiles import LONG_ENOUGH_FOR_ASPECTS, profile_for
 from webcluster.engine.types import Features, Floats, Integers
 
@@ -69,7 +69,7 @@ def semantic_features(embedding: Embedding, lexical: Features) -> Features:
 def _remove_direction(dense: Floats, direction: Floats) -> None:
     for start in range(0, len(dense), _BLOCK_ROWS):
         block = dense[start : start + _BLOCK_ROWS]
-        block[:] = unit_rows(block - np.outer(block @ direction, direction))
+        block[:] = without_direction(block, direction)
 
 
 def _remove_languages(dense: Floats, rows: Integers, languages: Sequence[str]) -> None:

@@ -13,5 +13,10 @@ def unit_rows(vectors: Floats) -> Floats:
     return scaled
 
 
+def without_direction(vectors: Floats, direction: Floats, share: float = 1) -> Floats:
+    """Unit rows, less this share of their part along a unit vector."""
+    return unit_rows(vectors - np.outer(np.float32(share) * (vectors @ direction), direction))
+
+
 def no_terms(rows: int) -> csr_array:
     return csr_array((rows, 0), dtype=np.float32)

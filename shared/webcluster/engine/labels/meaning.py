@@ -1,9 +1,8 @@
 """The vectors of documents and general subjects, as labelling compares them."""
 
-import numpy as np
-
 from webcluster.engine.encoders.protocol import Encoder
 from webcluster.engine.features.embedding import Embedding
+from webcluster.engine.features.vectors import unit_rows, without_direction
 from webcluster.engine.labels.subjects import subject_vectors
 from webcluster.engine.types import Floats, Integers
 
@@ -18,25 +17,16 @@ class Meanings:
     def __init__(self, embedding: Embedding, encoder: Encoder) -> None:
         if encoder.identity not in _subjects:
             subjects = subject_vectors(encoder)
-            common = _unit(subjects.mean(axis=0))
-            _subjects[encoder.identity] = common, _without(common, subjects)
+            common = unit_rows(subjects.mean(axis=0)[None])[0]
+            _subjects[encoder.identity] = common, without_direction(subjects, common)
         self._common, self.subjects = _subjects[encoder.identity]
         self._vectors = embedding.vectors
         self._shared = _LIST * self._vectors.mean(axis=0)
-        self._query = None if embedding.query is None else _without(self._common, embedding.query[None])[0]
+        query = embedding.query
+        self._query = None if query is None else without_direction(query[None], self._common)[0]
 
     def documents(self, rows: Integers) -> Floats:
         """A document without a vector keeps its zeros."""
         vectors = self._vectors[rows]
-        vectors = _without(self._common, vectors - self._shared * vectors.any(axis=1, keepdims=True))
-        return vectors if self._query is None else _without(self._query, vectors, _QUERY)
-
-
-def _unit(vectors: Floats) -> Floats:
-    units: Floats = vectors / np.sqrt(np.maximum(np.vecdot(vectors, vectors), 1e-12))[..., None]
-    return units
-
-
-def _without(direction: Floats, vectors: Floats, part: float = 1) -> Floats:
-    along: Floats = np.float32(part) * (vectors @ direction)
-    return _unit(vectors - along[:, None] * direction)
+        vectors = without_direction(vectors - self._shared * vectors.any(axis=1, keepdims=True), self._common)
+        return vectors if self._query is None else without_direction(vectors, self._query, _QUERY)

@@ -48,3 +48,9 @@ class Corpus:
     forms: Sequence[str]  # words exactly as written, by form id
     token_forms: NDArray[np.int32]  # (tokens,)
     gaps: NDArray[np.uint8]  # (tokens,) the words.Gap before each
+
+
+def originals(rows: Integers) -> list[int | None]:
+    """For each document, the first with the same corpus row, unless that is itself."""
+    _, firsts, copy_of = np.unique(rows, return_index=True, return_inverse=True)
+    return [None if first == index else first for index, first in enumerate(firsts[copy_of].tolist())]
